@@ -1,0 +1,39 @@
+"""Two rankings into one."""
+
+from operator import itemgetter
+
+from dat_integrations.core.candidates import Candidates
+
+Ranked = list[tuple[str, float]]
+"""Hit ids with their final scores, best first."""
+
+PRECISION = 1e12
+"""Scores are compared at 12 decimals, so that rounding noise never decides an order."""
+
+
+def blend(candidates: Candidates, alpha: float) -> Ranked:
+    """Order by `alpha * dense + (1 - alpha) * sparse`; ties go to the heavier child's ranks."""
+    heavier, lighter = (candidates.dense, alpha), (candidates.sparse, 1 - alpha)
+    if alpha < 0.5:
+        heavier, lighter = lighter, heavier
+    scores: dict[str, float] = {}
+    for ranking, weight in (heavier, lighter):
+        for hit_id, score in zip(ranking.ids, ranking.normalised, strict=True):
+            scores[hit_id] = scores.get(hit_id, 0.0) + weight * score
+    return best_first(scores)
+
+
+def reciprocal_rank_fusion(candidates: Candidates, k: float) -> Ranked:
+    """Order by the sum of `1 / (k + rank)` over both children; ties go to the dense ranks."""
+    scores: dict[str, float] = {}
+    for ranking in (candidates.dense, candidates.sparse):
+        for rank, hit_id in enumerate(ranking.ids, start=1):
+            scores[hit_id] = scores.get(hit_id, 0.0) + 1 / (k + rank)
+    return best_first(scores)
+
+
+def best_first(scores: dict[str, float]) -> Ranked:
+    """Sort by falling score. The sort is stable, so the order of insertion breaks ties."""
+    ranked = [(hit_id, round(score * PRECISION) / PRECISION) for hit_id, score in scores.items()]
+    ranked.sort(key=itemgetter(1), reverse=True)
+    return ranked
