@@ -24,7 +24,11 @@ class Judge(Protocol):
 
 
 class JudgeError(RuntimeError):
-    """The judge gave no usable grades."""
+    """The judge gave no usable grades. `usage` is what the attempt cost, where that is known."""
+
+    def __init__(self, message: str, usage: "Usage | None" = None) -> None:
+        super().__init__(message)
+        self.usage = usage
 
 
 class JudgeTimeoutError(JudgeError, TimeoutError):
