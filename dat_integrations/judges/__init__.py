@@ -1,0 +1,5 @@
+"""Judges."""
+
+from dat_integrations.judges.chat import ChatJudge
+
+__all__ = ["ChatJudge"]
