@@ -55,6 +55,13 @@ class Engine:
         self.children = ChildRunner(tolerant=on_child_error == "continue")
         self._guard = None if judge is None else Guard(judge)
 
+    def share_state(self, other: "Engine") -> None:
+        """Take over another engine's failure state and warnings, as far as they apply here."""
+        if self.judge is other.judge:
+            self._guard = other._guard
+        if self.on_child_error == other.on_child_error:
+            self.children = other.children
+
     def search(self, query: str, dense: Ask, sparse: Ask, trace: Trace | None = None) -> Decision:
         """Ask both children, then decide."""
         started = time.perf_counter()
@@ -155,7 +162,12 @@ class Engine:
             alpha=outcome.alpha,
             reason=outcome.reason,
             grades=graded,
-            timings={**candidates.timings, "judge": budget.spent, "blend": blending, "total": total},
+            timings={
+                **candidates.timings,
+                "judge": budget.spent,
+                "blend": blending,
+                "total": total,
+            },
             error=error,
             usage=usage,
             judge_calls=calls,
