@@ -1,0 +1,105 @@
+"""Raw scores from a vector store, without going around the store's own search.
+
+Not `similarity_search_with_relevance_scores`: it raises on some stores and is inverted on others.
+"""
+
+import contextlib
+import inspect
+from collections.abc import Awaitable
+from functools import lru_cache, partial
+from types import MethodType
+from typing import Any
+
+from langchain_core.documents import Document
+from langchain_core.vectorstores import VectorStore
+
+from dat_integrations.core.threads import child_pool
+from dat_integrations.langchain.lineage import has_own_async, is_langchains
+from dat_integrations.langchain.taps import Tap
+
+# How stores refuse to give scores: not at all, not in hybrid mode, or not with these arguments.
+_REFUSALS = (NotImplementedError, ValueError, TypeError)
+
+
+class StoreTap(Tap):
+    """Runs the store's `similarity_search`, which mostly calls a scored form that we can watch.
+
+    Where it calls none, a second search supplies the scores and the first still decides the hits.
+    A LangChain store that nobody has overridden is spared that: its scored search is used alone.
+    """
+
+    def __init__(self, store: VectorStore, depth: int | None) -> None:
+        super().__init__(store)
+        vars(self).update(_depth=depth)
+
+    def __getattr__(self, name: str) -> Any:
+        if "similarity_search" not in name:
+            return getattr(self._target, name)
+        method = self._watched(name)
+        if not name.endswith(("_with_score", "_with_score_by_vector")):
+            return method
+        return partial(self._anoting if name.startswith("a") else self._noting, method)
+
+    def similarity_search(self, *args: Any, **kwargs: Any) -> list[Document]:
+        kwargs = self._deepened(args, kwargs)
+        scored = partial(self._target.similarity_search_with_score, *args, **kwargs)
+        stock, seen = self._is_stock(), len(self._noted)
+        if stock:
+            with contextlib.suppress(*_REFUSALS):
+                return self._note(scored())
+        documents: list[Document] = self._watched("similarity_search")(*args, **kwargs)
+        if documents and not stock and len(self._noted) == seen:
+            with contextlib.suppress(*_REFUSALS):
+                self._note(scored())
+        return documents
+
+    async def asimilarity_search(self, *args: Any, **kwargs: Any) -> list[Document]:
+        kwargs = self._deepened(args, kwargs)
+        stock, seen = self._is_stock(), len(self._noted)
+        if stock:
+            with contextlib.suppress(*_REFUSALS):
+                return self._note(await self._ascored(args, kwargs))
+        documents: list[Document] = await self._watched("asimilarity_search")(*args, **kwargs)
+        if documents and not stock and len(self._noted) == seen:
+            with contextlib.suppress(*_REFUSALS):
+                self._note(await self._ascored(args, kwargs))
+        return documents
+
+    def _ascored(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Awaitable[Any]:
+        store: VectorStore = self._target
+        if has_own_async(store, "similarity_search_with_score"):
+            return store.asimilarity_search_with_score(*args, **kwargs)
+        return child_pool.arun(partial(store.similarity_search_with_score, *args, **kwargs))
+
+    def _watched(self, name: str) -> Any:
+        """The store's method with the tap as its `self`, so that the calls it makes are seen."""
+        method = getattr(self._target, name)
+        if isinstance(method, MethodType) and method.__self__ is self._target:
+            return MethodType(method.__func__, self)
+        return method
+
+    def _noting(self, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+        scored = list(method(*args, **kwargs))
+        self._note(scored)
+        return scored
+
+    async def _anoting(self, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+        scored = list(await method(*args, **kwargs))
+        self._note(scored)
+        return scored
+
+    def _is_stock(self) -> bool:
+        patched = any("similarity_search" in name for name in vars(self._target))
+        return is_langchains(type(self._target)) and not patched
+
+    def _deepened(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        if self._depth is None or len(args) > 1 or "k" in kwargs:
+            return kwargs
+        return {**kwargs, "k": max(self._depth, default_k(type(self._target)))}
+
+
+@lru_cache(maxsize=256)
+def default_k(store: type[VectorStore]) -> int:
+    """How many hits a store returns when it is not told."""
+    k = inspect.signature(store.similarity_search).parameters.get("k")
+    return k.default if k is not None and isinstance(k.default, int) else 4
