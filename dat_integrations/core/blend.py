@@ -37,3 +37,10 @@ def best_first(scores: dict[str, float]) -> Ranked:
     ranked = [(hit_id, round(score * PRECISION) / PRECISION) for hit_id, score in scores.items()]
     ranked.sort(key=itemgetter(1), reverse=True)
     return ranked
+
+
+def promoted(first: list[str], ranked: Ranked) -> Ranked:
+    """Move documents to the front. Scores stay with the places, so they still fall with order."""
+    moved = set(first)
+    order = first + [hit_id for hit_id, _ in ranked if hit_id not in moved]
+    return [(hit_id, score) for hit_id, (_, score) in zip(order, ranked, strict=True)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
 from dat_integrations.core.alpha import dynamic_alpha
-from dat_integrations.core.blend import Ranked, blend, reciprocal_rank_fusion
+from dat_integrations.core.blend import Ranked, blend, promoted, reciprocal_rank_fusion
 from dat_integrations.core.candidates import Candidates
 from dat_integrations.core.checks import check_number
 
@@ -92,3 +92,19 @@ class RRF(Policy):
     def plan(self, candidates: Candidates, prior_alpha: float) -> Plan:
         yield from ()
         return Outcome(0.5, "unjudged", reciprocal_rank_fusion(candidates, self.k))
+
+
+@dataclass(frozen=True)
+class Rerank(Policy):
+    """A plain reranker over the even blend's first hits: what `dat eval` compares the others to."""
+
+    depth: int = 10
+
+    def plan(self, candidates: Candidates, prior_alpha: float) -> Plan:
+        ranked = blend(candidates, 0.5)
+        ids = [hit_id for hit_id, _ in ranked[: self.depth]]
+        grades = yield ids
+        if grades is None:
+            return Outcome(0.5, "judge_failed", ranked)
+        ids.sort(key=dict(zip(ids, grades, strict=True)).__getitem__, reverse=True)
+        return Outcome(0.5, "judged", promoted(ids, ranked))

@@ -51,6 +51,11 @@ class Ranking:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def score(self, hit_id: str) -> float:
+        """A document's normalised score, which is 0 if this child did not return it."""
+        index = self.position.get(hit_id)
+        return 0.0 if index is None else self.normalised[index]
+
     def detail(self, hit_id: str) -> ChildScore | None:
         """Where this child put a document, or `None` if it did not return it."""
         index = self.position.get(hit_id)

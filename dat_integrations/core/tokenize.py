@@ -3,6 +3,7 @@
 import threading
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 import regex
 import Stemmer
@@ -26,7 +27,7 @@ _RESPELLED = str.maketrans(
 _STOP_WORDS = frozenset(
     """a an and are as at be been but by did do does for from had has have how if in into is it its
     of on or s such t that the their then there these they this to was were what when where which
-    who whom whose why will with""".split()
+    who whom whose why will with""".split()  # noqa: SIM905
 )
 _stemmers = threading.local()
 
@@ -53,7 +54,7 @@ def _folded(text: str) -> str:
 
 def _pairs(run: str) -> list[str]:
     characters = _CHARACTER.findall(run)
-    pairs = [first + second for first, second in zip(characters, characters[1:], strict=False)]
+    pairs = [first + second for first, second in pairwise(characters)]
     # One Han character is often a whole word, which no pair would find.
     return pairs + _HAN.findall(run) if pairs else characters
 
