@@ -1,0 +1,1 @@
+"""Children that need no server, and the files that they index."""

@@ -1,0 +1,94 @@
+"""Reads a corpus: text and Markdown files, JSON Lines, or the SQuAD layout."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from dat_integrations.core.errors import InputError
+from dat_integrations.embedded.files import json_lines, parse_json, read_text
+from dat_integrations.embedded.passage import MAX_FILE_BYTES, MAX_PASSAGES, Passage, split
+from dat_integrations.embedded.squad import squad_contents
+
+__all__ = ["Passage", "read_corpus"]
+
+_MARKDOWN = (".md", ".markdown", ".mdx")
+_PROSE = (*_MARKDOWN, ".txt", ".text", ".rst")
+_JSON = (".json", ".jsonl", ".ndjson")
+_ID_KEYS = ("_id", "id", "doc_id", "docid")
+_TEXT_KEYS = ("text", "contents", "content", "page_content", "body", "passage")
+_OBJECT_PER_LINE = re.compile(r"\s*+\{[^\n]*\}\s*\n\s*+\{")
+
+
+def read_corpus(path: Path | str) -> list[Passage]:
+    """Return the passages of a file or a folder. A BEIR folder gives its `corpus.jsonl`."""
+    passages = list(islice(_passages(Path(path)), MAX_PASSAGES + 1))
+    if len(passages) > MAX_PASSAGES:
+        raise InputError(f"more than the limit of {MAX_PASSAGES:,} passages", path)
+    if not passages:
+        raise InputError("holds no text to search", path)
+    return passages
+
+
+def _passages(path: Path) -> Iterator[Passage]:
+    if (path / "corpus.jsonl").is_file():
+        return _json_passages(path / "corpus.jsonl")
+    if path.is_dir():
+        return _folder_passages(path)
+    if path.suffix.lower() in _JSON:
+        return _json_passages(path)
+    if path.suffix.lower() in _PROSE or not path.exists():
+        return _prose_passages(path, path.name)
+    raise InputError(f"a corpus is a folder, or a file ending in {', '.join(_PROSE + _JSON)}", path)
+
+
+def _folder_passages(folder: Path) -> Iterator[Passage]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"cannot be read: {error.strerror}", error.filename)
+
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        files += (path for path in paths if path.suffix.lower() in _PROSE and path.is_file())
+    if not files:
+        raise InputError(f"holds no file ending in {', '.join(_PROSE)}", folder)
+    if sum(path.stat().st_size for path in files) > MAX_FILE_BYTES:
+        raise InputError(f"larger than the limit of {MAX_FILE_BYTES // 10**6:,} MB", folder)
+    for path in sorted(files):
+        yield from _prose_passages(path, path.relative_to(folder).as_posix())
+
+
+def _prose_passages(path: Path, name: str) -> Iterator[Passage]:
+    return split(read_text(path, MAX_FILE_BYTES), name, markdown=path.suffix.lower() in _MARKDOWN)
+
+
+def _json_passages(path: Path) -> Iterator[Passage]:
+    content = read_text(path, MAX_FILE_BYTES)
+    if path.suffix.lower() == ".json" and not _OBJECT_PER_LINE.match(content):
+        yield from squad_contents(parse_json(content, path), path)[0]
+        return
+    seen: dict[str, tuple[int, str]] = {}
+    for line, record in json_lines(content, path):
+        passage = _passage(record, path, line)
+        first_line, text = seen.setdefault(passage.id, (line, passage.text))
+        if text != passage.text:
+            cause = f"the id {passage.id!r:.80} names another text on line {first_line}"
+            raise InputError(cause, path, line)
+        if first_line == line and text.strip():
+            yield passage
+
+
+def _passage(record: dict[str, Any], path: Path, line: int) -> Passage:
+    fields = {key.strip().lower(): value for key, value in record.items() if value is not None}
+    text = next((fields[key] for key in _TEXT_KEYS if key in fields), None)
+    if not isinstance(text, str):
+        found = ", ".join(record) or "no keys"
+        raise InputError(f'needs a "text" key that holds a string; found {found:.200}', path, line)
+    passage_id = next((fields[key] for key in _ID_KEYS if key in fields), f"{path.name}:{line}")
+    if isinstance(passage_id, dict | list):
+        raise InputError("the id must be a string or a number", path, line)
+    title = str(fields.get("title", "")).strip()
+    return Passage(str(passage_id), f"{title}\n{text}" if title else text)
