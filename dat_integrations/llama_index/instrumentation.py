@@ -1,0 +1,50 @@
+"""Decisions as events and the judge as a span, in LlamaIndex's instrumentation."""
+
+from typing import Any
+
+from llama_index.core.instrumentation import get_dispatcher
+from llama_index.core.instrumentation.events import BaseEvent
+from pydantic import InstanceOf, field_serializer
+
+from dat_integrations.core.decision import Decision
+from dat_integrations.core.guard import AsyncGrade, Grade
+from dat_integrations.core.judge import Grades
+
+dispatcher = get_dispatcher("dat_integrations.llama_index")
+
+
+class DecisionEvent(BaseEvent):
+    """Sent once for each query, with the story of how it was ranked."""
+
+    decision: InstanceOf[Decision]
+
+    @classmethod
+    def class_name(cls) -> str:
+        return "DecisionEvent"
+
+    @field_serializer("decision")
+    def _as_plain_data(self, decision: Decision) -> dict[str, Any]:
+        return decision.to_dict()
+
+
+class DATJudge:
+    """Runs each call of any judge in a span. LlamaIndex names a span after class and method."""
+
+    @dispatcher.span
+    def grade(self, call: Grade, query: str, passages: list[str]) -> Grades:
+        return call(query, passages)
+
+    @dispatcher.span
+    async def agrade(self, call: AsyncGrade, query: str, passages: list[str]) -> Grades:
+        return await call(query, passages)
+
+
+def forget_events(component: object) -> None:
+    """Empty a component's record of callback events, if no handler will ever read it.
+
+    LlamaIndex resets only the outermost component's record, so that of a child or a model
+    otherwise grows with every query.
+    """
+    callbacks = getattr(component, "callback_manager", None)
+    if callbacks is not None and not callbacks.handlers:
+        callbacks.trace_map.clear()
