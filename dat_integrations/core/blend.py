@@ -10,16 +10,20 @@ Ranked = list[tuple[str, float]]
 PRECISION = 1e12
 """Scores are compared at 12 decimals, so that rounding noise never decides an order."""
 
+_ROUNDER = 1.5 * 2**52
+"""Adding and subtracting this rounds exactly as `round` does, at a fraction of its cost."""
+
 
 def blend(candidates: Candidates, alpha: float) -> Ranked:
     """Order by `alpha * dense + (1 - alpha) * sparse`; ties go to the heavier child's ranks."""
     heavier, lighter = (candidates.dense, alpha), (candidates.sparse, 1 - alpha)
     if alpha < 0.5:
         heavier, lighter = lighter, heavier
-    scores: dict[str, float] = {}
-    for ranking, weight in (heavier, lighter):
-        for hit_id, score in zip(ranking.ids, ranking.normalised, strict=True):
-            scores[hit_id] = scores.get(hit_id, 0.0) + weight * score
+    ranking, weight = heavier
+    scores = dict(zip(ranking.ids, [weight * score for score in ranking.normalised], strict=True))
+    ranking, weight = lighter
+    for hit_id, score in zip(ranking.ids, ranking.normalised, strict=True):
+        scores[hit_id] = scores.get(hit_id, 0.0) + weight * score
     return best_first(scores)
 
 
@@ -34,7 +38,10 @@ def reciprocal_rank_fusion(candidates: Candidates, k: float) -> Ranked:
 
 def best_first(scores: dict[str, float]) -> Ranked:
     """Sort by falling score. The sort is stable, so the order of insertion breaks ties."""
-    ranked = [(hit_id, round(score * PRECISION) / PRECISION) for hit_id, score in scores.items()]
+    ranked = [
+        (hit_id, (score * PRECISION + _ROUNDER - _ROUNDER) / PRECISION)
+        for hit_id, score in scores.items()
+    ]
     ranked.sort(key=itemgetter(1), reverse=True)
     return ranked
 

@@ -77,14 +77,15 @@ def normalise(scores: Sequence[Any] | None) -> list[float] | None:
         return values
     first, last = values[0], values[-1]
     span = first - last
-    if not (math.isfinite(span) and all(map(math.isfinite, values))):
+    # A NaN anywhere spoils the sum; an infinity is at an end, or else out of order.
+    if not math.isfinite(span) or math.isnan(sum(values)):
         return None
     if values != sorted(values, reverse=span > 0):
         return None
     if span == 0:
         return [1.0] * len(values)
-    # abs: the last of a list of distances would otherwise be -0.0.
-    return [abs((value - last) / span) for value in values]
+    # + 0.0: the last of a list of distances would otherwise be -0.0.
+    return [(value - last) / span + 0.0 for value in values]
 
 
 def _evenly_spaced(count: int) -> list[float]:
