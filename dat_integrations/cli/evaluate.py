@@ -1,0 +1,64 @@
+"""Compare DAT with each child, RRF and the best fixed alpha on a labelled set."""
+
+import argparse
+import json
+
+from dat_integrations.cli.judging import add_judging_flags, concurrency_from, whole_number
+from dat_integrations.cli.models import add_model_flags, children_from, judge_from
+from dat_integrations.core.dat import DAT
+from dat_integrations.core.errors import InputError
+from dat_integrations.core.judge import JudgeError
+from dat_integrations.policies import RRF
+from dat_integrations.tuning.methods import (
+    DEFAULT_METHODS,
+    DEFAULT_METRIC,
+    JUDGED_METHODS,
+    METHODS,
+    chosen_methods,
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", metavar="DATASET", help="a BEIR folder or a SQuAD-layout file")
+    parser.add_argument(
+        "--methods",
+        default=DEFAULT_METHODS,
+        metavar="A,B",
+        help=f"any of {', '.join(METHODS)} (default: all but cascade and rerank, which judge more)",
+    )
+    parser.add_argument(
+        "--metric",
+        default=DEFAULT_METRIC,
+        help="what alpha is tuned on and the verdict tests: mrr, mrr@K, hit@K, p@K, recall@K or "
+        f"ndcg@K (default: {DEFAULT_METRIC})",
+    )
+    parser.add_argument("--split", help="which BEIR labels (default: test, else dev)")
+    parser.add_argument("--limit", type=whole_number, metavar="N", help="draw N queries at random")
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="for --limit (default: 0)")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_judging_flags(parser)
+    add_model_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from dat_integrations.tuning.datasets import read_dataset, sample
+    from dat_integrations.tuning.evaluation import Evaluation
+    from dat_integrations.tuning.metrics import Metric
+
+    methods, metric = chosen_methods(args.methods), Metric.parse(args.metric)
+    dataset = read_dataset(args.dataset, args.split)
+    queries = sample(dataset.queries, args.limit, args.seed)
+    judge = judge_from(args) if set(methods) & set(JUDGED_METHODS) else None
+    texts = [query.text for query in queries]
+    dense, sparse = children_from(args, dataset.passages, queries=texts)
+    dat = DAT(
+        dense=dense, sparse=sparse, judge=judge, policy=RRF(), judge_timeout=args.judge_timeout
+    )
+    evaluation = Evaluation(
+        dat, methods, metric, judge_concurrency=concurrency_from(args), fresh=args.fresh
+    )
+    try:
+        report = evaluation.run(queries, dataset.unlabelled)
+    except JudgeError as error:
+        raise InputError(str(error)) from None
+    print(json.dumps(report.to_dict(), allow_nan=False) if args.json else report)

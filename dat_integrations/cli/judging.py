@@ -1,0 +1,38 @@
+"""The flags of the commands that judge many queries."""
+
+import argparse
+
+from dat_integrations.tuning.methods import MAX_CONCURRENCY
+
+_SERVER_CONCURRENCY = 4
+
+
+def add_judging_flags(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        "--concurrency",
+        type=_concurrency,
+        metavar="N",
+        help=f"queries judged at once (default: {_SERVER_CONCURRENCY}, or 1 with a local judge)",
+    )
+    parser.add_argument(
+        "--fresh",
+        action="store_true",
+        help="ask the judge again, in place of the judgments kept from earlier runs",
+    )
+
+
+def concurrency_from(args: argparse.Namespace) -> int:
+    """A local judge takes one call at a time, so more would only add queueing to its latency."""
+    return int(args.concurrency or (1 if args.judge.startswith("local") else _SERVER_CONCURRENCY))
+
+
+def whole_number(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _concurrency(text: str) -> int:
+    if whole_number(text) > MAX_CONCURRENCY:
+        raise argparse.ArgumentTypeError(f"{text} is past the limit of {MAX_CONCURRENCY}")
+    return int(text)
