@@ -18,11 +18,10 @@ _LEGEND = (
     "Alpha is the dense child's share: 0 ranks by the sparse scores, 1 by the dense. "
     "* marks the best, and ~ those that cannot be told from it."
 )
-_REMINDER = "Rerun after changing the embedding model, the corpus or the number of hits per child."
 
 
-def as_text(report: Report) -> str:
-    """The report for a terminal."""
+def as_text(report: Report, *, warn: bool = True) -> str:
+    """The report for a terminal. The command leaves the warnings out, and logs them."""
     title = Metric.parse(report["metric"]).title
     values = [point["value"] for point in report["curve"]]
     low, span = min(values), max(values) - min(values)
@@ -42,8 +41,9 @@ def as_text(report: Report) -> str:
             ["RRF k", *(str(point["k"]) for point in rrf)],
             [[title, *(f"{point['value']:.4f}" for point in rrf)]],
         ),
-        *(_wrapped(f"Warning: {warning}") for warning in report["warnings"]),
-        f"To apply it:\n{textwrap.indent(_code(report), '    ')}\n{_REMINDER}",
+        *(_wrapped(f"Warning: {warning}") for warning in report["warnings"] if warn),
+        f"To apply it:\n{textwrap.indent(_code(report), '    ')}",
+        _wrapped(_reminder(report)),
     ]
     return "\n\n".join(parts)
 
@@ -67,7 +67,7 @@ def as_html(report: Report) -> str:
                 [[title, *(f"{point['value']:.4f}" for point in rrf)]],
             ),
             *warnings,
-            f"<pre>{escape(_code(report))}</pre><p>{_REMINDER}</p></div>",
+            f"<pre>{escape(_code(report))}</pre><p>{_reminder(report)}</p></div>",
         ]
     )
 
@@ -159,6 +159,13 @@ def _code(report: Report) -> str:
         f"from dat_integrations.policies import {policy}\n"
         f"retriever = {code['without_judge']}  # no judge\n"
         f"retriever = {code['with_judge']}"
+    )
+
+
+def _reminder(report: Report) -> str:
+    return (
+        "Rerun after changing the embedding model, the corpus or the number of hits per child "
+        f"(here up to {report['depth']['dense']:,} dense and {report['depth']['sparse']:,} sparse)."
     )
 
 

@@ -74,7 +74,7 @@ def best_step(curve: Floats) -> int:
 
 
 def near_best(values: Floats, best: int) -> list[bool]:
-    """For each step of `values[query, step]`, whether a paired test fails to tell it from `best`."""
+    """For each step of `values[query, step]`, whether a paired test cannot tell it from `best`."""
     return [not paired(values[:, best], column).significant for column in values.T]
 
 

@@ -1,0 +1,194 @@
+"""Find the best alpha for your data: a table of scores, TREC runs, or a labelled set."""
+
+import argparse
+import json
+import re
+import sys
+import webbrowser
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dat_integrations.cli import tune_unlabelled
+from dat_integrations.cli.judging import whole_number
+from dat_integrations.cli.models import add_model_flags, children_from
+from dat_integrations.core.dat import DAT
+from dat_integrations.core.errors import InputError
+from dat_integrations.core.log import logger
+from dat_integrations.policies import RRF
+from dat_integrations.tuning.rules import RULES
+
+if TYPE_CHECKING:
+    from dat_integrations.tuning.scores import Scores
+
+_DEPTH = 20
+_TREC_FLAGS = ("dense", "sparse", "qrels")
+_SET_FLAGS = ("limit", "split", "embedder", "multilingual")
+_SQUAD = re.compile(r'\s*\{\s*"(data|version)"\s*:.*"paragraphs"\s*:', re.S | re.I)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input",
+        nargs="?",
+        metavar="INPUT",
+        help="a table with the columns query, doc (optional), bm25, dense and relevant (CSV, TSV "
+        "or JSON Lines; - is standard input), or a labelled set (BEIR folder or SQuAD file)",
+    )
+    parser.add_argument(
+        "--metric",
+        default=RULES["metric"],
+        help="mrr (the default), mrr@K, hit@K, p@K, recall@K or ndcg@K",
+    )
+    parser.add_argument(
+        "--steps",
+        type=int,
+        default=RULES["steps"],
+        metavar="N",
+        help=f"how many alphas to try from 0 to 1 (default: {RULES['steps']})",
+    )
+    parser.add_argument(
+        "--dense-is-distance", action="store_true", help="a lower dense score is better"
+    )
+    output = parser.add_argument_group("output")
+    output.add_argument("--json", action="store_true", help="print one JSON object")
+    output.add_argument(
+        "--web", action="store_true", help="open the offline page, with the input if there is one"
+    )
+    output.add_argument("--html", metavar="FILE", help="write that page to a file, to share")
+    trec = parser.add_argument_group("TREC files, in place of INPUT")
+    trec.add_argument("--dense", metavar="RUN", help="the dense child's run")
+    trec.add_argument("--sparse", metavar="RUN", help="the sparse child's run")
+    trec.add_argument("--qrels", metavar="QRELS", help="the labels, in TREC's or BEIR's format")
+    sets = parser.add_argument_group("a labelled set")
+    sets.add_argument("--split", help="which BEIR labels (default: test, else dev)")
+    sets.add_argument("--limit", type=whole_number, metavar="N", help="draw N queries at random")
+    sets.add_argument("--seed", type=int, default=0, metavar="S", help="for --limit (default: 0)")
+    tune_unlabelled.add_arguments(parser)
+    add_model_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from dat_integrations.tuning.metrics import Metric
+    from dat_integrations.tuning.report import TuningReport
+    from dat_integrations.tuning.report_views import as_text
+    from dat_integrations.tuning.sweep import alpha_grid
+
+    # A mistyped flag must not wait for a corpus to be embedded.
+    Metric.parse(args.metric)
+    alpha_grid(args.steps)
+    if tune_unlabelled.wanted(args):
+        if args.input is not None:
+            raise InputError("give INPUT or --corpus with --queries, not both")
+        _refuse(args, (*_TREC_FLAGS, "dense_is_distance", "web", "html"), "tuning without labels")
+        tune_unlabelled.run(args)
+        return
+    _check_page_file(args)
+    scores = _scores(args)
+    if scores is not None:
+        report = TuningReport.from_scores(scores, args.metric, args.steps)
+        result = report.to_dict()
+        text = json.dumps(result, allow_nan=False) if args.json else as_text(result, warn=False)
+        print(text, flush=True)
+        for warning in report.warnings:
+            logger.warning("%s", warning)
+    if args.web or args.html:
+        _page(args, scores)
+
+
+def _scores(args: argparse.Namespace) -> "Scores | None":
+    """Read whichever input was given. Only the page can do without one."""
+    from dat_integrations.tuning.lines import read
+    from dat_integrations.tuning.table import parse_table
+
+    if _given(args, _TREC_FLAGS):
+        return _runs(args)
+    if args.input is None:
+        if args.json or not (args.web or args.html):
+            raise InputError(
+                "nothing to tune on. Give a table (dat tune scores.csv), a labelled set, "
+                "--dense RUN --sparse RUN --qrels QRELS, or --corpus PATH --queries FILE; "
+                "or paste a table into the page that dat tune --web opens"
+            )
+        _refuse(args, _SET_FLAGS, "the empty page")
+        return None
+    if args.input != "-" and Path(args.input).is_dir():
+        return _labelled_set(args)
+    if args.input == "-" and sys.stdin.isatty():
+        print("Paste the table, then press Ctrl-D (on Windows, Ctrl-Z and Enter).", file=sys.stderr)
+    text, source = read(args.input)
+    if _SQUAD.match(text, endpos=10_000):
+        if args.input == "-":
+            raise InputError("give a SQuAD-layout set by its file name", source)
+        return _labelled_set(args)
+    _refuse(args, _SET_FLAGS, "a table of scores")
+    return parse_table(text, source).scores(args.dense_is_distance)
+
+
+def _runs(args: argparse.Namespace) -> "Scores":
+    from dat_integrations.tuning.trec import read_runs
+
+    if args.input is not None:
+        raise InputError("give INPUT or --dense, --sparse and --qrels, not both")
+    if missing := [f"--{flag}" for flag in _TREC_FLAGS if getattr(args, flag) is None]:
+        raise InputError(f"--dense, --sparse and --qrels go together; add {' and '.join(missing)}")
+    if [args.dense, args.sparse, args.qrels].count("-") > 1:
+        raise InputError("only one of --dense, --sparse and --qrels can be standard input")
+    _refuse(args, _SET_FLAGS, "TREC files")
+    return read_runs(args.dense, args.sparse, args.qrels).scores(args.dense_is_distance)
+
+
+def _labelled_set(args: argparse.Namespace) -> "Scores":
+    from dat_integrations.tuning.cases import gather, scores_of
+    from dat_integrations.tuning.datasets import read_dataset, sample
+    from dat_integrations.tuning.metrics import Metric
+
+    _refuse(args, ("dense_is_distance",), "a labelled set, whose dense scores are cosines")
+    dataset = read_dataset(args.input, args.split)
+    queries = sample(dataset.queries, args.limit, args.seed)
+    depth = max(_DEPTH, Metric.parse(args.metric).cutoff or 0)
+    texts = [query.text for query in queries]
+    dense, sparse = children_from(args, dataset.passages, depth, texts)
+    cases = gather(DAT(dense=dense, sparse=sparse, policy=RRF()), queries, 1, True)
+    return scores_of(cases, dataset.unlabelled)
+
+
+def _check_page_file(args: argparse.Namespace) -> None:
+    """With the file name forgotten, `--html scores.csv` would write over the scores."""
+    if args.html is None:
+        return
+    if Path(args.html).suffix.lower() not in (".html", ".htm"):
+        raise InputError("--html takes the name of the page to write, ending in .html", args.html)
+    if not Path(args.html).parent.is_dir():
+        raise InputError("cannot be written: there is no such folder", args.html)
+
+
+def _page(args: argparse.Namespace, scores: "Scores | None") -> None:
+    from dat_integrations.embedded.files import cache_folder
+    from dat_integrations.tuning.page import write_page
+
+    path = Path(args.html or cache_folder() / "tuner.html")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"cannot be made: {error.strerror}. Use --html FILE", path.parent
+        ) from None
+    name = "standard input" if args.input == "-" else Path(args.input or args.qrels or "").name
+    write_page(
+        path, scores, args.metric, args.steps, dense_is_distance=args.dense_is_distance, source=name
+    )
+    # With no report, the path is the result.
+    print(f"The page is at {path.resolve()}", file=sys.stdout if scores is None else sys.stderr)
+    if args.web and not webbrowser.open(path.resolve().as_uri()):
+        logger.warning("No browser could be started. Open that file in one.")
+
+
+def _given(args: argparse.Namespace, flags: tuple[str, ...]) -> list[str]:
+    return [
+        f"--{flag.replace('_', '-')}" for flag in flags if getattr(args, flag) not in (None, False)
+    ]
+
+
+def _refuse(args: argparse.Namespace, flags: tuple[str, ...], what: str) -> None:
+    if given := _given(args, flags):
+        raise InputError(f"{' and '.join(given)} cannot be used with {what}")
