@@ -1,4 +1,4 @@
-"""Pauses a judge that keeps failing, and lets it back in unaided."""
+"""Pauses a judge or a cache that keeps failing, and lets it back in unaided."""
 
 import threading
 import time
@@ -18,9 +18,12 @@ class Breaker:
     mostly healthy judge at every burst of traffic.
     """
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, in_a_row: int = FAILURES_IN_A_ROW, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._in_a_row = in_a_row
         self._clock = clock
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # The garbage collector can end a call, and `forget` it.
         self._tickets = 0
         # Calls that started after the latest successful one did, and whether each has failed.
         self._failed: OrderedDict[int, bool] = OrderedDict()
@@ -53,7 +56,7 @@ class Breaker:
                 return self._start_pause(min(2 * self._pause, LONGEST_PAUSE))
             if ticket in self._failed:
                 self._failed[ticket] = True
-                if sum(islice(self._failed.values(), FAILURES_IN_A_ROW)) == FAILURES_IN_A_ROW:
+                if sum(islice(self._failed.values(), self._in_a_row)) == self._in_a_row:
                     return self._start_pause(FIRST_PAUSE)
             return 0.0
 

@@ -6,16 +6,21 @@ import time
 from collections.abc import Hashable
 from typing import Any
 
+from dat_integrations.core.forks import PerProcess
+
 logger = logging.getLogger("dat_integrations")
 
 
-class QuietLog:
+class QuietLog(PerProcess):
     """Logs each kind of warning at most once per `interval` seconds; `math.inf` means once."""
 
     def __init__(self, interval: float = 60.0) -> None:
         self._interval = interval
-        self._lock = threading.Lock()
         self._kinds: dict[Hashable, tuple[float, int]] = {}
+        super().__init__()
+
+    def _reset(self) -> None:
+        self._lock = threading.Lock()
 
     def warn(self, kind: Hashable, message: str) -> None:
         """Log the message, or only count it if one of its kind was logged a moment ago."""

@@ -6,13 +6,13 @@ place for ever, and its futures cost more than the rest of a query.
 
 import asyncio
 import contextlib
-import os
 import threading
-import weakref
 from collections import OrderedDict
 from collections.abc import Callable
 from contextvars import copy_context
 from typing import Any, Generic, TypeVar, cast
+
+from dat_integrations.core.forks import PerProcess
 
 T = TypeVar("T")
 
@@ -54,13 +54,12 @@ class Job(Generic[T]):
         return cast(T, self._value)
 
 
-class DaemonPool:
+class DaemonPool(PerProcess):
     """Runs up to `limit` calls at once, and lets as many again hang on after being abandoned."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._reset()
-        _pools.add(self)
+        super().__init__()
 
     def _reset(self) -> None:
         self._lock = threading.Lock()
@@ -90,6 +89,7 @@ class DaemonPool:
             self._waiting.pop(job, None)
             if job in self._running:
                 self._abandoned.add(job)
+                self._call_a_worker()
 
     async def arun(self, work: Callable[[], T]) -> T:
         """Await a blocking call. Cancelling abandons it."""
@@ -169,18 +169,6 @@ def discard(task: "asyncio.Future[Any]") -> None:
     task.cancel()
     task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
 
-
-_pools: "weakref.WeakSet[DaemonPool]" = weakref.WeakSet()
-
-
-def _forget_threads() -> None:
-    """A forked worker, as under gunicorn, inherits the pools but none of their threads."""
-    for pool in _pools:
-        pool._reset()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_threads)
 
 child_pool = DaemonPool(128)
 """Shared by all retrievers, for children and other calls that would block an event loop."""
