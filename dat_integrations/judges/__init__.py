@@ -1,5 +1,8 @@
-"""Judges."""
+"""Judges: a chat model, a local cross-encoder, and a cache around any of them."""
 
+from dat_integrations.judges.cache import CachedJudge
 from dat_integrations.judges.chat import ChatJudge
+from dat_integrations.judges.cross_encoder import CrossEncoderJudge
+from dat_integrations.judges.openai import OpenAIJudge
 
-__all__ = ["ChatJudge"]
+__all__ = ["CachedJudge", "ChatJudge", "CrossEncoderJudge", "OpenAIJudge"]

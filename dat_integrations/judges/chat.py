@@ -58,7 +58,7 @@ class ChatJudge:
         """Return one grade per passage, or raise `JudgeError` if the reply does not hold them."""
         if not passages:
             return Grades([])
-        return _graded(self._chat(render(self._prompt, query, passages)), len(passages))
+        return _graded(self._chat(render(self._prompt, query, passages)), query, passages)
 
     @property
     def agrade(self) -> Callable[[str, Sequence[str]], Awaitable[Grades]]:
@@ -74,13 +74,18 @@ class ChatJudge:
             return Grades([])
         write = partial(render, self._prompt, query, passages)
         prompt = write() if fits(passages) else await child_pool.arun(write)
-        return _graded(await achat(prompt), len(passages))
+        return _graded(await achat(prompt), query, passages)
 
 
-def _graded(answer: object, count: int) -> Grades:
+def _graded(answer: object, query: str, passages: Sequence[str]) -> Grades:
+    if inspect.iscoroutine(answer):
+        answer.close()
+        raise TypeError("chat returned a coroutine; pass the async form second, as achat")
     reply = answer if isinstance(answer, Reply) else Reply(answer)
     try:
-        return Grades(read_grades(reply.content, count), usage_of(reply))
+        return Grades(
+            read_grades(reply.content, len(passages), [query, *passages]), usage_of(reply)
+        )
     except JudgeError as error:
         error.usage = usage_of(reply)
         raise
