@@ -75,7 +75,8 @@ def is_async(runnable: Runnable[Any, Any]) -> bool:
 
 def embeds_async(embeddings: Embeddings | None) -> bool:
     """Whether an embedding model has an async form of its own."""
-    return _has_own(type(embeddings), "aembed_query")
+    kind: type = type(embeddings)
+    return _has_own(kind, "aembed_query")
 
 
 def has_own_async(store: VectorStore, method: str) -> bool:

@@ -26,14 +26,14 @@ class Probe(NamedTuple):
 
 def probe(child: Any, config: RunnableConfig, kwargs: dict[str, Any], depth: int | None) -> Probe:
     """Prepare a child to return at least `depth` hits, with scores, as far as its kind allows."""
-    known = known_classes(type(child))
+    known = known_classes(child.__class__)
     if "BaseRetriever" not in known:
         return _unwrapped(child, config, kwargs, depth)
     if "VectorStoreRetriever" in known:
         return _vector(child, config, kwargs, depth)
     if "MultiVectorRetriever" in known and child.search_type != "mmr":
         # Its store's scores are those of chunks, not of the documents that it returns.
-        deeper = _deepened(child.search_kwargs, depth, default_k(type(child.vectorstore)))
+        deeper = _deepened(child.search_kwargs, depth, default_k(child.vectorstore.__class__))
         return Probe(child.model_copy(update={"search_kwargs": deeper}), config, kwargs)
     tap: Tap
     if "BM25Retriever" in known and _is_rank_bm25(child.vectorizer):

@@ -95,7 +95,7 @@ class StoreTap(Tap):
     def _deepened(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         if self._depth is None or len(args) > 1 or "k" in kwargs:
             return kwargs
-        return {**kwargs, "k": max(self._depth, default_k(type(self._target)))}
+        return {**kwargs, "k": max(self._depth, default_k(self._target.__class__))}
 
 
 @lru_cache(maxsize=256)

@@ -119,7 +119,8 @@ class TFIDFTap(_KeywordTap):
         return vectors
 
     def _matches(self, rows: list[int]) -> dict[int, float]:
-        from sklearn.metrics.pairwise import cosine_similarity  # The child has just done the same.
+        # The child has just imported it too.
+        from sklearn.metrics.pairwise import cosine_similarity  # type: ignore[import-untyped]
 
         cosines = cosine_similarity(self._child.tfidf_array[rows], self._asked[-1]).max(axis=1)
         return {row: cosine for row, cosine in zip(rows, cosines, strict=True) if cosine > 0}

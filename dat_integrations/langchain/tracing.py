@@ -44,7 +44,8 @@ def inherited(config: RunnableConfig) -> Iterator[None]:
 def child_config(run: ParentRunManager | AsyncParentRunManager, tag: str | None) -> RunnableConfig:
     """The config for a run under this one. All but its callbacks are inherited."""
     config = (var_child_runnable_config.get() or RunnableConfig()).copy()
-    config["callbacks"] = run.get_child(tag)
+    if run.handlers:
+        config["callbacks"] = run.get_child(tag)
     return config
 
 

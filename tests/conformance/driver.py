@@ -1,6 +1,7 @@
 """What the conformance suite needs from a framework. One module beside this implements it."""
 
 import hashlib
+import importlib
 import math
 import random
 import re
@@ -37,6 +38,12 @@ class Result(NamedTuple):
     text: str
     score: float
     """The blended score."""
+
+
+def drivers():
+    """Each framework's driver, by name."""
+    names = ("langchain", "llama_index")
+    return {name: importlib.import_module(f"tests.conformance.{name}").DRIVER for name in names}
 
 
 def embed(text):
