@@ -159,7 +159,7 @@ class Guard(PerProcess):
 
     def _record_failure(self, ticket: int, error: Exception) -> None:
         cause = self._last_error = describe(error)
-        self._log.warn(type(error), f"The judge failed: {cause}")
+        self._log.warn(type(error).__name__, f"The judge failed: {cause}")
         if pause := self._breaker.failed(ticket):
             message = f"The judge keeps failing and is paused for {pause:g} s: {cause}"
             self._log.warn("paused", message)

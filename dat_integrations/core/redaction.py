@@ -8,7 +8,8 @@ from dat_integrations.core.display import one_line
 from dat_integrations.core.judge import JudgeError, usage_of
 
 _KEY_SHAPED = re.compile(
-    r"""\b(?:sk|pk|rk|hf|gsk|xai)[-_](?=[\w*.-]{0,200}[\d*]|[\w.-]{20})[\w*.-]{8,}
+    r"""\b(?:sk[-_]|gsk_|xai-)[\w*.-]{8,}
+      | \bhf_[a-z\d]{20,}
       | \bAIza[\w-]{20,}
       | (?<=Bearer\s)[\w.~+/=*-]{8,}
       | (?<=://)[^\s/@:]{0,200}:[^\s/]{1,500}(?=@)
