@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _DEPTH = 20
 _TREC_FLAGS = ("dense", "sparse", "qrels")
 _SET_FLAGS = ("limit", "split", "embedder", "multilingual")
+_JUDGE_FLAGS = ("base_url", "concurrency", "fresh")
 _SQUAD = re.compile(r'\s*\{\s*"(data|version)"\s*:.*"paragraphs"\s*:', re.S | re.I)
 
 
@@ -79,9 +80,20 @@ def run(args: argparse.Namespace) -> None:
     if tune_unlabelled.wanted(args):
         if args.input is not None:
             raise InputError("give INPUT or --corpus with --queries, not both")
-        _refuse(args, (*_TREC_FLAGS, "dense_is_distance", "web", "html"), "tuning without labels")
+        _refuse(
+            args,
+            (*_TREC_FLAGS, "dense_is_distance", "web", "html", "split"),
+            "tuning without labels",
+        )
+        if args.metric != RULES["metric"]:
+            raise InputError("--metric needs labels, so it cannot be used without them")
         tune_unlabelled.run(args)
         return
+    if args.judge != "local" or _given(args, _JUDGE_FLAGS):
+        raise InputError(
+            "tuning on labels calls no judge, so leave the judge's flags out. "
+            "To measure a judge, use dat eval"
+        )
     _check_page_file(args)
     scores = _scores(args)
     if scores is not None:

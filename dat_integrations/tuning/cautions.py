@@ -15,6 +15,8 @@ def cautions(scores: Scores) -> list[str]:
         found.append(say["few_queries"].format(queries=len(scores), **RULES))
     if not scores.reachable.any():
         found.append(say["nothing_relevant"])
+    elif scores.gain.all():
+        found.append(say["all_relevant"])
     for child, rank in (("dense", scores.dense_rank), ("sparse", scores.sparse_rank)):
         if (rank == ABSENT).all():
             found.append(say["no_hits"].format(child=child))

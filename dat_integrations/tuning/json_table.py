@@ -21,7 +21,8 @@ from dat_integrations.tuning.rows import quoted
 
 _LIST = re.compile(r"\s*\[")
 _BETWEEN = re.compile(r"[\s,]*")
-_DECODER = json.JSONDecoder()
+# Numbers stay text, so that one reader sees those of every kind of table.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 
 
 class JSONTable:
@@ -48,10 +49,10 @@ class JSONTable:
                 first_line, first_names = line, list(names)
             if names not in layouts:
                 layouts[names] = self._keys(names, line)
-            cells = [record.get(key) for key in layouts[names]]
-            for index, cell in enumerate(cells):
-                if type(cell) is not str:
-                    cells[index] = self._text_of(cell, layouts[names][index], line)
+            cells = []
+            for key in layouts[names]:
+                value = record.get(key)
+                cells.append(value if type(value) is str else self._text_of(value, key, line))
             yield line, cells
         names_seen = list(dict.fromkeys([*first_names, *self._first_key.values()]))
         if not roles_in(names_seen).issuperset(REQUIRED):
@@ -68,8 +69,13 @@ class JSONTable:
         for line, text in enumerate(split_lines(self._text, self._source), start=1):
             # Files joined end to end repeat their byte-order mark.
             text = text.lstrip("\ufeff").strip()
-            if text and not text.startswith("```"):
-                yield line, parse_json(text, self._source, line)
+            if text and not text.startswith(("#", "//", "```")):
+                try:
+                    record, end = _DECODER.raw_decode(text)
+                except (ValueError, RecursionError):
+                    end = 0
+                # parse_json words the error.
+                yield line, record if end == len(text) else parse_json(text, self._source, line)
 
     def _items(self, position: int) -> Iterator[tuple[int, Any]]:
         """Step through a list that is known to be valid, to learn the line of each item."""
@@ -98,11 +104,13 @@ class JSONTable:
         return [names[columns[role]] if role in columns else None for role in ROLES]
 
     def _text_of(self, value: object, key: str | None, line: int) -> str:
-        if isinstance(value, list | dict):
+        if value is None:
+            return ""
+        if not isinstance(value, bool):
             raise InputError(
                 f"{quoted(str(key))} must be one value, not a list or an object. Write one row "
                 "for each query and document",
                 self._source,
                 line,
             )
-        return "" if value is None else str(value)
+        return str(value)

@@ -72,7 +72,7 @@ class Metric:
         if self.kind == "ndcg":
             query = owners(starts)
             place = np.arange(len(relevant)) - starts[query]
-            discounted = np.where(place < self.cutoff, relevant / np.log2(place + 2), 0.0)
+            discounted = relevant / np.log2(place + 2) * (place < (self.cutoff or len(place)))
             ideal = np.bincount(query, discounted, minlength=count)
             return np.where(ideal > 0, ideal, 1.0)
         return np.full(count, self.cutoff if self.kind == "p" else 1, dtype=np.float64)

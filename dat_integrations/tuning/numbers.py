@@ -5,7 +5,6 @@ A cell such as 1,234 is read by what the rest of its column shows, and then the 
 
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +15,10 @@ from dat_integrations.tuning.rules import LIMITS, RULES
 from dat_integrations.tuning.scores import Floats, Ints
 
 _OTHER = {".": ",", ",": "."}
+# Full-width forms, the minus sign and no-break spaces. NFKC would also turn 10² into 102.
+_TO_ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans(
+    "−\u00a0\u2009\u202f", "-   "
+)
 _EMPTY = dict.fromkeys(RULES["empty_words"], math.nan)
 _LABELS = _EMPTY | dict.fromkeys(RULES["yes_words"], 1.0) | dict.fromkeys(RULES["no_words"], 0.0)
 
@@ -34,7 +37,7 @@ _DECIMAL = _per_mark(rf"^(?!{_UNSURE})[^M\n]*M\d[^.,\n]*$")
 _THOUSANDS = _per_mark(r"\dM\d{3}O\d")
 _UNMARKED = re.compile(r"^[-+−]?[1-9]\d*$", re.M)
 _GROUPED = re.compile(r"[1-9]\d{0,2}([ ',.’])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
-_PLAIN = re.compile(r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?", re.ASCII)
+_PLAIN = re.compile(r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?")
 
 
 class NumberColumn:
@@ -137,13 +140,19 @@ def _numbers(piece: str, words: dict[str, float]) -> Floats:
     try:
         return np.array([float(cell) if cell else math.nan for cell in plain])
     except ValueError:
-        cells = piece.split("\n")
-        distinct = {cell: _number(cell, words) for cell in set(cells)}
-        return np.array([distinct[cell] for cell in cells])
+        pass
+    numbers, unusual = [], {"": math.nan}
+    for simple, cell in zip(plain, piece.split("\n"), strict=True):
+        try:
+            numbers.append(unusual[cell] if cell in unusual else float(simple))
+        except ValueError:
+            unusual[cell] = _number(cell, words)
+            numbers.append(unusual[cell])
+    return np.array(numbers)
 
 
 def _number(cell: str, words: dict[str, float]) -> float:
-    text = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
+    text = cell.translate(_TO_ASCII).strip().lower()
     if text in words:
         return words[text]
     # Spreadsheets keep a number as text by a leading ', and accountants write -1 as (1) or 1-.

@@ -8,10 +8,11 @@ _ACCENT = "#3b82f6"
 
 
 def curve_svg(report: dict[str, Any], title: str) -> str:
-    """Draw the curve, the range that cannot be told from the best, and the best RRF."""
+    """Draw the curve, the range that cannot be told from the best, and any best RRF."""
     values = [point["value"] for point in report["curve"]]
-    rrf = report["rrf"]["best_value"]
-    low, high = min(*values, rrf), max(*values, rrf)
+    rrfs = [report["rrf"]] if "rrf" in report else []
+    values += [rrf["best_value"] for rrf in rrfs]
+    low, high = min(values), max(values)
     margin = max((high - low) * 0.08, 0.01)
     low, high = max(low - margin, 0), min(high + margin, 1)
 
@@ -42,8 +43,8 @@ def curve_svg(report: dict[str, Any], title: str) -> str:
             *(label(x(step / 4), _BOTTOM + 18, "middle", f"{step / 4:g}") for step in range(5)),
             label(x(0.5), _HEIGHT - 8, "middle", "alpha (0 is sparse, 1 is dense)"),
             label(_LEFT, 16, "start", title),
-            rule(rrf, 'opacity="0.6" stroke-dasharray="4 4"'),
-            label(_RIGHT, 16, "end", f"dashed: RRF, k = {report['rrf']['best_k']}"),
+            *(rule(rrf["best_value"], 'opacity="0.6" stroke-dasharray="4 4"') for rrf in rrfs),
+            *(label(_RIGHT, 16, "end", f"dashed: RRF, k = {rrf['best_k']}") for rrf in rrfs),
             f'<polyline points="{points}" fill="none" stroke="{_ACCENT}" stroke-width="2"/>',
             f'<circle cx="{x(report["best_alpha"])}" cy="{y(report["best_value"])}" r="5" '
             f'fill="{_ACCENT}"/></svg>',

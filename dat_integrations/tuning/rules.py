@@ -61,10 +61,21 @@ RULES: dict[str, Any] = {
     },
     "filler_words": ["score", "scores", "raw", "value", "similarity", "sim", "distance", "dist"],
     "distance_words": ["dist", "l2"],
-    "total_words": ["total", "totals", "grand total", "sum", "subtotal", "average", "mean"],
+    "total_words": [
+        "total",
+        "totals",
+        "grand total",
+        "sum",
+        "subtotal",
+        "average",
+        "mean",
+        "summe",
+        "gesamt",
+        "合计",
+    ],
     # Label words are compared in lower case. The others are TRUE and FALSE in other spreadsheets.
     "yes_words": [
-        *("yes", "y", "true", "t", "relevant", "x", "✓", "✔"),
+        *("yes", "y", "true", "t", "relevant", "✓", "✔"),
         *("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "ja", "oui", "sí", "是"),
     ],
     "no_words": [
@@ -78,6 +89,8 @@ RULES: dict[str, Any] = {
         "chance. Use at least {few_queries}, and a few hundred if you can.",
         "nothing_relevant": "No query has a relevant document among its candidates, so every alpha "
         "scores 0. Check that the labels name documents as the children do.",
+        "all_relevant": "Every candidate is labelled relevant. Include the hits that are not, with "
+        "the label 0: any label above 0 counts as relevant.",
         "no_hits": "The {child} child has no hits at all, so alpha changes nothing.",
         "dense_reversed": "The dense scores look like distances: relevant documents mostly have "
         "the lower ones. If lower means closer, use --dense-is-distance.",

@@ -1,7 +1,7 @@
 """The rows of a CSV or TSV file, or of cells pasted from a spreadsheet."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
 
@@ -45,13 +45,13 @@ class SeparatedTable:
         held = next(rows, None)
         if held is None:
             return
-        before = held
+        earlier = set()
         for row in rows:
             yield held
-            before, held = held, row
+            earlier.add(held[1][0])
+            held = row
         line, (query, doc, *_) = held
-        is_total = query.strip(" :").lower() in _TOTALS and not doc and query != before[1][0]
-        if is_total:
+        if query.strip(" :").lower() in _TOTALS and not doc.strip() and query not in earlier:
             self.notes.append(f"Line {line} was taken for a row of totals and left out.")
         else:
             yield held
@@ -65,7 +65,7 @@ class SeparatedTable:
         padded = []
         for line, cells in self._rows:
             if len(cells) != width:
-                if self._is_blank(cells):
+                if _is_blank(cells) or (len(cells) == 1 and cells[0].startswith("#")):
                     continue
                 if len(cells) == 1:
                     footer = footer or (line, cells)
@@ -77,7 +77,7 @@ class SeparatedTable:
             row = pick(cells)
             # Cheap tests first: nearly every row has a digit at the end of a score.
             if not (row[2][-1:].isdigit() or row[3][-1:].isdigit()) or row[2] == header[2]:
-                if self._is_blank(list(row)) or _same(row, header):
+                if _is_blank(row) or _same(row, header):
                     continue
                 if not any(cell.strip() for cell in row[1:]):
                     self._note_once("Rows with a query and nothing else were left out.")
@@ -92,11 +92,6 @@ class SeparatedTable:
                 f"Rows that end early were read as if the rest were empty: {len(padded):,} in "
                 f"all, the first on line {padded[0]}."
             )
-
-    def _is_blank(self, cells: list[str]) -> bool:
-        if len(cells) == 1 and cells[0].startswith("#"):
-            return True
-        return _DECORATION.fullmatch("".join(cells)) is not None
 
     def _lacks_a_cell(self, line: int, cells: list[str]) -> bool:
         """Whether a row of another width ends before a needed cell. Raises if it is misaligned."""
@@ -122,6 +117,10 @@ class SeparatedTable:
     def _note_once(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
+
+
+def _is_blank(cells: Sequence[str]) -> bool:
+    return _DECORATION.fullmatch("".join(cells)) is not None
 
 
 def _same(row: tuple[str, ...], header: tuple[str, ...]) -> bool:

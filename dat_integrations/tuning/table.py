@@ -15,7 +15,7 @@ from dat_integrations.tuning.numbers import NumberColumn
 from dat_integrations.tuning.rows import Rows
 from dat_integrations.tuning.separated_table import SeparatedTable
 
-_JSON = re.compile(r'\s*(```\w*\s*)?(\[\s*)?\{\s*["}\']')
+_JSON = re.compile(r'\s*+(?:(?:#|//|```)[^\r\n]*+\s*+){0,50}+(\[\s*)?\{\s*["}\']')
 
 
 def read_table(path: Path | str) -> Rows:
