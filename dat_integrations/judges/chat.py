@@ -2,7 +2,7 @@
 
 import hashlib
 import inspect
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,7 +17,7 @@ class Reply:
     """A model's answer (a str, `None` or content blocks) with the tokens that it cost."""
 
     content: object
-    usage: Usage | None = None
+    usage: Usage | Mapping[str, int] | None = None
 
 
 class ChatJudge:

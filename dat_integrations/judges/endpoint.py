@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ from dat_integrations.core.display import one_line
 from dat_integrations.core.forks import PerProcess
 from dat_integrations.core.judge import JudgeError, JudgeTimeoutError, Usage, judge_timeout
 from dat_integrations.core.redaction import describe, hiding, redact
+from dat_integrations.core.threads import child_pool
 from dat_integrations.judges.chat import Reply
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ class Endpoint(PerProcess):
         self._lock = threading.Lock()
         self._client: OpenAI | None = None
         # An async client's connections belong to the loop that opened them.
-        self._async_clients: dict[object, tuple[AsyncOpenAI, AsyncGenerator[None]]] = {}
+        self._loops: dict[asyncio.AbstractEventLoop, _LoopClient] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Endpoint, (self._url, self._api_key, self._max_retries, self._request)
@@ -74,15 +76,13 @@ class Endpoint(PerProcess):
             return body.reply(self._secrets)
 
     async def _async_client(self) -> "AsyncOpenAI":
-        import openai
-
         loop = asyncio.get_running_loop()
-        if loop not in self._async_clients:
-            client = openai.AsyncOpenAI(**self._client_options())
-            closer = _close_with_loop(client, self._async_clients)
-            self._async_clients[loop] = (client, closer)
-            await anext(closer)
-        return self._async_clients[loop][0]
+        if loop not in self._loops:
+            for other in list(self._loops):
+                if other.is_closed():
+                    self._loops.pop(other, None)
+            self._loops[loop] = _LoopClient()
+        return await self._loops[loop].get(self._client_options())
 
     def _client_options(self) -> dict[str, Any]:
         # Without some key the client refuses to start, or takes the environment's.
@@ -109,16 +109,30 @@ class Endpoint(PerProcess):
                 ) from None
 
 
-async def _close_with_loop(client: "AsyncOpenAI", clients: dict[Any, Any]) -> AsyncGenerator[None]:
+class _LoopClient:
+    """The async client of one event loop, closed when that loop ends."""
+
+    def __init__(self) -> None:
+        self._starting = asyncio.Lock()
+        self._client: AsyncOpenAI | None = None
+
+    async def get(self, options: dict[str, Any]) -> "AsyncOpenAI":
+        import openai
+
+        async with self._starting:
+            if self._client is None:
+                # Reading the system's certificates would block the loop.
+                client = await child_pool.arun(partial(openai.AsyncOpenAI, **options))
+                self._client, self._closer = client, _close_with_loop(client)
+                await anext(self._closer)
+            return self._client
+
+
+async def _close_with_loop(client: "AsyncOpenAI") -> AsyncGenerator[None, None]:
     """`asyncio.run` finishes waiting generators as it ends, and offers no other hook for that."""
-    loop = asyncio.get_running_loop()
-    for other in list(clients):
-        if other.is_closed():  # A loop that was closed by hand skips that step.
-            clients.pop(other, None)
     try:
         yield
     finally:
-        clients.pop(loop, None)
         await client.close()
 
 

@@ -38,7 +38,8 @@ def read_grades(content: object, count: int, shown: Iterable[str] = ()) -> list[
 
 def _agreed(stated: Sequence[Statement], count: int) -> list[float]:
     """The one answer that everything stated supports."""
-    labelled = [one for one in stated if one.passage is not None]
+    # "Passage 1: 1889, the year asked for" gives a fact, on no scale of grades.
+    labelled = [one for one in stated if one.passage is not None and float(one.numbers[0]) <= 10]
     unlabelled = [one for one in stated if one.passage is None]
     if any(one.kind == "doubtful" and len(one.numbers) == count for one in unlabelled) or any(
         one.kind == "doubtful" for one in labelled
@@ -55,8 +56,7 @@ def _agreed(stated: Sequence[Statement], count: int) -> list[float]:
     if len(grades) < len(claims):
         raise JudgeError("contradicts itself")
     if list(grades) != list(range(1, count + 1)):
-        numbers = ", ".join(map(str, list(grades)[:12]))
-        raise JudgeError(f"grades passage {numbers} where {count} were shown")
+        raise JudgeError(f"grades passages {list(grades)[:12]} instead of 1 to {count}")
     return list(grades.values())
 
 

@@ -12,11 +12,12 @@ from typing import Literal, NamedTuple
 _pattern = partial(re.compile, flags=re.IGNORECASE | re.ASCII)
 
 _ORDINALS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
+_CARDINALS = "one|two|three|four|five|six|seven|eight|nine|ten"
 _VALUE = r"([-+]?\d{1,9}(?:\.\d{1,9})?)(?!\d|\.\d)(?:(?: ?/ ?5| out of 5)(?!\d)| points?| ?分)?"
 _GRADE = r"(?:(?:relevance )?(?:grade|score|rating)|relevance|评分|評分|分数|分數|得分)"
 _NOUN = r"(?:passage|document|doc|text|p|段落|文档|文檔)"
 _NAME = (
-    rf"\[?(?:{_NOUN} ?(?:#|no\. ?|number ?=? ?)?(\d{{1,3}})|{_NOUN} ([a-j])"
+    rf"\[?(?:{_NOUN} ?(?:#|no\. ?|number ?=? ?)?(\d{{1,3}})|{_NOUN} ([a-j]|{_CARDINALS})"
     rf"|(?:the )?({_ORDINALS})(?: {_NOUN}| one)?)\b\]?"
 )
 _ASIDE = r"(?: ?\([^()]{0,200}\))?"
@@ -27,8 +28,8 @@ _THE_GRADE = rf" ?(?:{_GRADE}(?: ?[:=]| of| is)? ?)?[\[(]?{_VALUE}[\])]?"
 # "Passage 2: 4", "the second passage gets a 4", "Score for passage 2 = 4/5"
 _NAMED = _pattern(
     rf"{_BULLET}(?:\d{{1,3}}[.)] )?(?:{_GRADE} (?:for|of) )?{_NAME}{_ASIDE}"
-    rf"(?:{_COLON}| \|| [-–—] | (?:is|gets|scores|receives|deserves)(?: an?)?|(?= {_GRADE}))"
-    + _THE_GRADE
+    rf"(?:{_COLON}| \|| [-–—] | (?:is|gets|scores|receives|deserves)(?: an?)?"
+    rf"|(?= {_GRADE}| \(\d\)$)){_THE_GRADE}"
 )
 # "2. 4", "2) 4", "Grade 2: 4"
 _NUMBERED = _pattern(
@@ -37,20 +38,24 @@ _NUMBERED = _pattern(
 _NEXT_LABEL = _pattern(rf"{_ASIDE} ?[,;|]? ?(?:and )?")
 # "Passage 2" or "2." with words after it; its grade may follow.
 _HEADING = _pattern(rf"{_BULLET}(?:(?:\d{{1,3}}[.)] )?{_NAME}|(\d{{1,3}})[.):](?: |$))")
-_CLOSING_GRADE = _pattern(rf"(?:^|[-–—,;(|] ?){_GRADE} ?[:=] ?{_VALUE}\)?[ .]{{0,2}}$")
+_CLOSING_GRADE = _pattern(
+    rf"(?:[-–—,;(|] ?{_GRADE} ?[:=] ?|\bso (?:it gets|I give it|I rate it) (?:an? )?)"
+    rf"{_VALUE}\)?[ .]{{0,2}}$"
+)
 
 _ITEM = _pattern(rf"[\[(']{{0,2}} ?{_VALUE}(?: ?[\])']){{0,2}}")
 _SEPARATOR = _pattern(r"(?: \([^()\d]{1,200}\))?(?:,? (?:and|&) | ?[,;|、] ?| )")
 _LEAD_IN = _pattern(
-    r"[^:]{1,200}: ?|\D{0,200}?\b(?:are|is|be|them|it|grades?|scores?) (?:an? )?(?=\W?\d)"
+    r"[^:=]{1,200}[:=] ?|\D{0,200}?\b(?:are|is|be|them|it|say|grades?|scores?) (?:an? )?(?=\W?\d)"
 )
 _ANNOUNCING = _pattern(
-    rf"{_GRADE}|\b(?:graded?|rate|give|assign|verdict|final|revised|correction|actually|assistant)\b"
+    rf"{_GRADE}|\b(?:graded?|rate|give|assign|(?:would|I'd) say|verdict|assessment|evaluation"
+    r"|rubric|final|revised|correction|actually|assistant)\b"
 )
 # With one passage, "Answer: 3" may be the answer to the query.
 _ANNOUNCING_SEVERAL = _pattern(r"\b(?:answer|result|output|response|reply|sure|here)s?\b|答案")
 _NOT_MEANT = _pattern(
-    r"\b(?:example|e\.g|format|such as|like|not|cannot|if|says?|asks?|rank\w*|scale:|max\w*|min"
+    r"\b(?:example|e\.g|format|such as|like|not|cannot|if|says|asks?|rank\w*|scale:|max\w*|min"
     r"|minimum|average|total|overall|confidence)(?!\w)|n['’]t\b"
 )
 # What follows these is an illustration, or a list of passages.
@@ -59,12 +64,13 @@ _LISTING = _pattern(r"\bpassages?\W{0,3}$")
 _INTERJECTION = _pattern(r"(?:sure|ok|okay|so|actually|wait|no|or|maybe|i mean)[,:]? ")
 
 _SENTENCE_END = re.compile(r"(?<=[^\d ][.!?]) (?<!e\.g\. )(?<![Nn]o\. )|(?<=[ /]\d[.!]) (?=\D)|。")
-_PROSE = _pattern(r"[^:\d]{8,}\d[^:]*$")
+_PROSE = _pattern(r"[^:=\d]{8,}\d[^:]*$|answer ?:")
 _NOTHING = _pattern(r"[ .!,;|]{0,4}(?:respectively\.?)?$")
 _DOUBT = _pattern(
     r"\?|[ ,(]{0,3}(?:(?:[-–—~/]|or|to|out of|maybe|perhaps|possibly) ?){1,3}\d|\W{1,4}\d+\W{0,4}$"
 )
 _REMARK = _pattern(r" ?[(—–|#]| - |[.,;!] \D|\. | (?:because|since)\b")
+_AFTER_SEVERAL = re.compile(r":? (?:[A-Z]|passage \d|the first\b)")
 
 Kind = Literal["plain", "remarked", "doubtful"]
 
@@ -149,7 +155,9 @@ def _run(text: str, count: int, *, announced: bool = False) -> Statement | None:
     if text.count("[") > text.count("]"):  # Cut off: more numbers may have been coming.
         return Statement(numbers, None, "doubtful")
     rest = text[end:]
-    kind = _kind(rest) or ("remarked" if numbers[1:] and re.match(" [A-Z]", rest) else None)
+    kind = _kind(rest)
+    if kind is None and numbers[1:] and numbers != ["1", "2"] and _AFTER_SEVERAL.match(rest):
+        kind = "remarked"
     if kind == "remarked" and announced:
         return Statement(numbers, None, "plain")
     is_list_item = len(numbers) == 1 and kind != "plain" and re.match(r"\d+[.)]", text)
@@ -181,4 +189,6 @@ def _passage(names: Sequence[str | None]) -> int:
     name = next(filter(None, names)).lower()
     if name.isdigit():
         return int(name)
-    return 1 + (ord(name) - ord("a") if len(name) == 1 else _ORDINALS.split("|").index(name))
+    if len(name) == 1:
+        return 1 + ord(name) - ord("a")
+    return 1 + f"{_ORDINALS}|{_CARDINALS}".split("|").index(name) % 10

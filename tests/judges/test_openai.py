@@ -71,10 +71,10 @@ def test_the_cache_key_follows_what_changes_a_reply_and_no_secret(server):
     assert repr(secretive) == f"OpenAIJudge('m', base_url='{server.url}')"
 
 
-def test_it_works_in_one_event_loop_after_another_and_leaves_no_client(server):
+def test_it_works_in_one_event_loop_after_another_and_closes_each_ones_client(server):
     judge = OpenAIJudge("m", base_url=server.url)
     assert [async_search(disagreeing(judge)).reason for _ in range(3)] == ["judged"] * 3
-    assert not judge._endpoint._async_clients
+    assert [kept._client.is_closed() for kept in judge._endpoint._loops.values()] == [True]
 
 
 def test_threads_and_loops_at_once_each_get_their_own_answer(server):
