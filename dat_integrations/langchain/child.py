@@ -56,7 +56,7 @@ class Child:
     async def aask(self, query: str, config: RunnableConfig, depth: int | None) -> Ranking:
         """Await the child, on a thread if it has no async form of its own."""
         call = probe(self._runnable, config, {}, depth)
-        if not is_async(call.runnable):
+        if not is_async(call.child):
             return await child_pool.arun(partial(self._invoke, call, query))
         return self._ranking(call, await call.runnable.ainvoke(query, call.config, **call.kwargs))
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 from langchain_core.documents import Document
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.configurable import RunnableConfigurableFields
-from pydantic import PrivateAttr
+from pydantic import Field
 
 _JUDGES_REMEMBERED = 16
 
@@ -14,7 +14,8 @@ _JUDGES_REMEMBERED = 16
 class ConfigurableDATRetriever(RunnableConfigurableFields[str, list[Document]]):
     """LangChain builds a new retriever for each call, which would forget that a judge is down."""
 
-    _by_judge: deque[Any] = PrivateAttr(default_factory=lambda: deque(maxlen=_JUDGES_REMEMBERED))
+    by_judge: Any = Field(default_factory=lambda: deque(maxlen=_JUDGES_REMEMBERED), repr=False)
+    """A retriever for each other judge that a call chose. A field, so that copies share it."""
 
     def _prepare(
         self, config: RunnableConfig | None = None
@@ -22,10 +23,10 @@ class ConfigurableDATRetriever(RunnableConfigurableFields[str, list[Document]]):
         built: Any
         built, config = super()._prepare(config)
         if built is not self.default:
-            known = (self.default, *self._by_judge.copy())
-            relative: Any = next((r for r in known if r.judge is built.judge), None)  # type: ignore[union-attr]
+            known: tuple[Any, ...] = (self.default, *self.by_judge.copy())
+            relative = next((r for r in known if r.judge is built.judge), None)
             if relative is None:
-                self._by_judge.append(built)
+                self.by_judge.append(built)
             else:
                 built._assemble(relative._parts)
         return built, config

@@ -28,7 +28,7 @@ class DocumentIndex:
     documents: list[Document]
 
     def search(self, query: Any, k: int) -> list[tuple[Document, float]]:
-        return [(self.documents[row], score) for row, score in self.index.search(query, k)]
+        return [(fresh(self.documents[row]), score) for row, score in self.index.search(query, k)]
 
 
 class EmbeddedRetriever(BaseRetriever):

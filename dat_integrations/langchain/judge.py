@@ -38,24 +38,27 @@ def as_judge(model: Runnable[Any, Any], *, prompt: str = RUBRIC) -> ChatJudge:
         raise TypeError(
             f"the judge must be a chat model, and a {type(model).__name__} is a retriever"
         )
-    settings = Settings(model)
-    chat = _Chat(model, settings.secrets)
-    achat = chat.achat if is_async(model) else None
-    return ChatJudge(chat.chat, achat, prompt=prompt, key=settings.key)
+    return _ModelJudge(model, prompt)
 
 
-class _Chat:
-    """A class rather than closures, so that the judge pickles if its model does."""
+class _ModelJudge(ChatJudge):
+    """Holds no closure, so that it pickles if its model does."""
 
-    def __init__(self, model: Runnable[Any, Any], secrets: list[str]) -> None:
-        self._model = model
-        self._secrets = secrets
+    def __init__(self, model: Runnable[Any, Any], prompt: str) -> None:
+        settings = Settings(model)
+        self._model, self._secrets = model, settings.secrets
+        self._name = " or ".join(settings.models) or type(model).__name__
+        achat = self._aask if is_async(model) else None
+        super().__init__(self._ask, achat, prompt=prompt, key=settings.key)
 
-    def chat(self, prompt: str) -> Reply:
+    def __repr__(self) -> str:
+        return f"as_judge({self._name})"
+
+    def _ask(self, prompt: str) -> Reply:
         with hiding(*self._secrets):
             return _reply(_fitted(self._model, self._secrets).invoke(prompt, _config()))
 
-    async def achat(self, prompt: str) -> Reply:
+    async def _aask(self, prompt: str) -> Reply:
         with hiding(*self._secrets):
             return _reply(await _fitted(self._model, self._secrets).ainvoke(prompt, _config()))
 

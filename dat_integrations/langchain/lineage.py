@@ -30,10 +30,10 @@ _DEFAULTS = frozenset(
         "langchain_core.vectorstores.base",
     }
 )
-# Their async search awaits the embedding model and nothing else.
-_IN_PROCESS_STORES = frozenset(
+IN_PROCESS_STORES = frozenset(
     {"langchain_core.vectorstores.in_memory", "langchain_community.vectorstores.faiss"}
 )
+"""The modules of stores whose async search waits for the embedding model and nothing else."""
 
 
 @lru_cache(maxsize=256)
@@ -50,15 +50,12 @@ def is_langchains(kind: type) -> bool:
 def is_async(runnable: Runnable[Any, Any]) -> bool:
     """Whether to call `ainvoke`, rather than `invoke` on a thread."""
     kind: type = type(runnable)
-    if _overrides_sync_only(kind, "invoke", "ainvoke"):
+    if async_skips_override(kind):
         return False
     if _has_own(kind, "ainvoke") and not isinstance(runnable, _WRAPPERS):
         return True
     if isinstance(runnable, BaseRetriever):
-        methods = "_get_relevant_documents", "_aget_relevant_documents"
-        if _overrides_sync_only(kind, *methods):
-            return False
-        if _has_own(kind, methods[1]):
+        if _has_own(kind, "_aget_relevant_documents"):
             return True
         return isinstance(runnable, VectorStoreRetriever) and _store_is_async(runnable)
     if isinstance(runnable, BaseChatModel | BaseLLM):
@@ -71,6 +68,18 @@ def is_async(runnable: Runnable[Any, Any]) -> bool:
     if isinstance(runnable, _WRAPPERS):
         return any(map(is_async, _wrapped(runnable)))
     return kind.ainvoke is not Runnable.ainvoke  # type: ignore[attr-defined]
+
+
+@lru_cache(maxsize=256)
+def async_skips_override(kind: type) -> bool:
+    """Whether a class changes how it answers for sync calls only."""
+    if _overrides_sync_only(kind, "invoke", "ainvoke"):
+        return True
+    retrieval = "_get_relevant_documents", "_aget_relevant_documents"
+    # Unless the same class, or a later one, takes care of async calls in `ainvoke`.
+    return _overrides_sync_only(kind, *retrieval) and _overrides_sync_only(
+        kind, retrieval[0], "ainvoke"
+    )
 
 
 def embeds_async(embeddings: Embeddings | None) -> bool:
@@ -108,10 +117,12 @@ def _store_is_async(retriever: VectorStoreRetriever) -> bool:
         methods = ["similarity_search", "similarity_search_with_score"]
     else:
         methods = ["similarity_search_with_score", "similarity_search_with_relevance_scores"]
-    if any(_overrides_sync_only(kind, name, f"a{name}") for name in methods):
-        return False
+    for name in methods:
+        patched = name in vars(store) and f"a{name}" not in vars(store)
+        if patched or _overrides_sync_only(kind, name, f"a{name}"):
+            return False
     own = {getattr(kind, f"a{name}").__module__ for name in methods} - _DEFAULTS
-    return bool(own) and (not own <= _IN_PROCESS_STORES or embeds_async(store.embeddings))
+    return bool(own) and (not own <= IN_PROCESS_STORES or embeds_async(store.embeddings))
 
 
 @lru_cache(maxsize=1024)

@@ -14,8 +14,10 @@ from dat_integrations.langchain.taps import BM25Tap, IndexTap, Tap, TFIDFTap
 
 
 class Probe(NamedTuple):
-    """What to invoke. Anything that differs from the user's child is a copy."""
+    """`runnable` is what to invoke. If it has to differ from the user's child, it is a copy."""
 
+    child: Runnable[Any, Any]
+    """The user's own object, inside any wrappers."""
     runnable: Runnable[Any, Any]
     config: RunnableConfig
     kwargs: dict[str, Any]
@@ -34,7 +36,7 @@ def probe(child: Any, config: RunnableConfig, kwargs: dict[str, Any], depth: int
     if "MultiVectorRetriever" in known and child.search_type != "mmr":
         # Its store's scores are those of chunks, not of the documents that it returns.
         deeper = _deepened(child.search_kwargs, depth, default_k(child.vectorstore.__class__))
-        return Probe(child.model_copy(update={"search_kwargs": deeper}), config, kwargs)
+        return Probe(child, child.model_copy(update={"search_kwargs": deeper}), config, kwargs)
     tap: Tap
     if "BM25Retriever" in known and _is_rank_bm25(child.vectorizer):
         field, tap, scoring = "vectorizer", BM25Tap(child), "bm25"
@@ -43,9 +45,9 @@ def probe(child: Any, config: RunnableConfig, kwargs: dict[str, Any], depth: int
     elif EmbeddedRetriever in type(child).__mro__:
         field, tap, scoring = "index", IndexTap(child.index), child.scoring
     else:
-        return Probe(child, config, kwargs)
+        return Probe(child, child, config, kwargs)
     tapped = child.model_copy(update={field: tap, "k": max(child.k, depth or 0)})
-    return Probe(tapped, config, kwargs, tap, scoring)
+    return Probe(child, tapped, config, kwargs, tap, scoring)
 
 
 def _unwrapped(
@@ -59,7 +61,7 @@ def _unwrapped(
         inner = probe(child.bound, child._merge_configs(config), {**child.kwargs, **kwargs}, depth)
         update = {"bound": inner.runnable, "kwargs": {}, "config": {}, "config_factories": []}
         return inner._replace(runnable=child.model_copy(update=update))
-    return Probe(child, config, kwargs)
+    return Probe(child, child, config, kwargs)
 
 
 def _vector(
@@ -67,7 +69,7 @@ def _vector(
 ) -> Probe:
     # A deeper MMR search runs out of candidates to choose from, and becomes a plain one.
     if child.search_type not in ("similarity", "similarity_score_threshold"):
-        return Probe(child, config, kwargs)
+        return Probe(child, child, config, kwargs)
     store = child.vectorstore
     update: dict[str, Any] = {}
     if "k" in kwargs:
@@ -76,9 +78,9 @@ def _vector(
     elif "k" in child.search_kwargs or is_langchains(type(child)):
         update["search_kwargs"] = _deepened(child.search_kwargs, depth, default_k(type(store)))
     if child.search_type != "similarity":
-        return Probe(child.model_copy(update=update), config, kwargs)
+        return Probe(child, child.model_copy(update=update), config, kwargs)
     tap = update["vectorstore"] = StoreTap(store, depth)
-    return Probe(child.model_copy(update=update), config, kwargs, tap, "vector store")
+    return Probe(child, child.model_copy(update=update), config, kwargs, tap, "vector store")
 
 
 def _deepened(arguments: dict[str, Any], depth: int | None, default: int) -> dict[str, Any]:

@@ -28,9 +28,11 @@ from dat_integrations.core.decision import Decision
 from dat_integrations.core.engine import Engine, OnError
 from dat_integrations.core.judge import Judge
 from dat_integrations.core.policies import Policy, TopOne
+from dat_integrations.core.threads import child_pool
 from dat_integrations.langchain.child import Score, as_documents
 from dat_integrations.langchain.configurable import ConfigurableDATRetriever
 from dat_integrations.langchain.embedded import embedded_children
+from dat_integrations.langchain.lineage import async_skips_override
 from dat_integrations.langchain.parts import Parts
 from dat_integrations.langchain.results import results
 from dat_integrations.langchain.tracing import inherited
@@ -138,16 +140,23 @@ class DATRetriever(BaseRetriever):
         # BaseRetriever drops `configurable` on a direct call, and with it a child's tenant filter.
         config = ensure_config(config)
         with inherited(config):
-            return super().invoke(input, config, **{"run_id": config.get("run_id"), **kwargs})
+            return super().invoke(input, config, **self._call_arguments(config, kwargs))
 
     async def ainvoke(
         self, input: str, config: RunnableConfig | None = None, **kwargs: Any
     ) -> list[Document]:
         """The async form of `invoke`."""
+        if async_skips_override(self.__class__):
+            return await child_pool.arun(partial(self.invoke, input, config, **kwargs))
         config = ensure_config(config)
         with inherited(config):
-            kwargs = {"run_id": config.get("run_id"), **kwargs}
-            return await super().ainvoke(input, config, **kwargs)
+            return await super().ainvoke(input, config, **self._call_arguments(config, kwargs))
+
+    def _call_arguments(self, config: RunnableConfig, given: dict[str, Any]) -> dict[str, Any]:
+        # BaseRetriever drops the arguments, unseen, for a subclass whose method takes none.
+        if given and not self._expects_other_args:
+            _refuse(given.keys() - {"run_id", "verbose"})
+        return {"run_id": config.get("run_id"), **given}
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **kwargs: Any
@@ -164,12 +173,7 @@ class DATRetriever(BaseRetriever):
     def _checked_k(self, query: object, arguments: dict[str, Any]) -> int:
         if not isinstance(query, str):
             raise TypeError(f"the query must be a str, not a {type(query).__name__}")
-        if unknown := arguments.keys() - {"k", "verbose"}:
-            raise TypeError(
-                f"DATRetriever takes no {min(unknown)}= in a call: a child such as BM25 would "
-                "ignore it, and return what a filter should withhold. Set it on the children, "
-                "and pass those to with_children(dense=..., sparse=...)."
-            )
+        _refuse(arguments.keys() - {"k", "verbose"})
         if arguments.get("k") is None:
             return self.k
         check_count("k", arguments["k"])
@@ -246,3 +250,12 @@ class DATRetriever(BaseRetriever):
         named = (item.metadata.get(key) for key in ("id", "doc_id", "source"))
         names = (item.id, *named, self._hit_id(item), item.page_content)
         return list(dict.fromkeys(str(name) for name in names if name not in (None, "")))
+
+
+def _refuse(unknown: set[str]) -> None:
+    if unknown:
+        raise TypeError(
+            f"DATRetriever takes no {min(unknown)}= in a call: a child such as BM25 would ignore "
+            "it, and return what a filter should withhold. Set it on the children, and pass those "
+            "to with_children(dense=..., sparse=...)."
+        )

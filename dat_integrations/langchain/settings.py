@@ -7,6 +7,7 @@ from enum import Enum
 from pathlib import PurePath
 from typing import Any
 
+from langchain_core.language_models import BaseLanguageModel
 from langchain_core.runnables import Runnable
 from langchain_core.runnables.configurable import DynamicRunnable
 from pydantic import BaseModel, SecretStr
@@ -29,6 +30,8 @@ class Settings:
 
     def __init__(self, model: Runnable[Any, Any]) -> None:
         self.secrets: list[str] = []
+        self.models: list[str] = []
+        """The language models within, as a report may name them."""
         self._knowable = True
         described = json.dumps(self._read(model, 0), sort_keys=True)
         self.key = described if self._knowable else None
@@ -43,6 +46,10 @@ class Settings:
         if isinstance(value, Runnable):
             opaque = not isinstance(value, BaseModel) or isinstance(value, DynamicRunnable)
             self._knowable &= not opaque
+        if isinstance(value, BaseLanguageModel):
+            name = vars(value).get("model_name") or vars(value).get("model")
+            named = f", model={redact(name)!r}" if isinstance(name, str) else ""
+            self.models.append(type(value).__name__ + named)
         if isinstance(value, BaseModel):
             fields = {name: vars(value).get(name) for name in type(value).model_fields}
             return [kind, self._read(fields, depth + 1)]

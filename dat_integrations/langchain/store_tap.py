@@ -5,7 +5,6 @@ Not `similarity_search_with_relevance_scores`: it raises on some stores and is i
 
 import contextlib
 import inspect
-from collections.abc import Awaitable
 from functools import lru_cache, partial
 from types import MethodType
 from typing import Any
@@ -14,7 +13,7 @@ from langchain_core.documents import Document
 from langchain_core.vectorstores import VectorStore
 
 from dat_integrations.core.threads import child_pool
-from dat_integrations.langchain.lineage import has_own_async, is_langchains
+from dat_integrations.langchain.lineage import IN_PROCESS_STORES, has_own_async, is_langchains
 from dat_integrations.langchain.taps import Tap
 
 # How stores refuse to give scores: not at all, not in hybrid mode, or not with these arguments.
@@ -25,16 +24,16 @@ class StoreTap(Tap):
     """Runs the store's `similarity_search`, which mostly calls a scored form that we can watch.
 
     Where it calls none, a second search supplies the scores and the first still decides the hits.
-    A LangChain store that nobody has overridden is spared that: its scored search is used alone.
+    Where the two cannot differ, the scored search is used alone.
     """
 
     def __init__(self, store: VectorStore, depth: int | None) -> None:
         super().__init__(store)
-        vars(self).update(_depth=depth)
+        vars(self).update(_wanted_hits=depth)
 
     def __getattr__(self, name: str) -> Any:
         if "similarity_search" not in name:
-            return getattr(self._target, name)
+            return getattr(self._tapped, name)
         method = self._watched(name)
         if not name.endswith(("_with_score", "_with_score_by_vector")):
             return method
@@ -42,8 +41,8 @@ class StoreTap(Tap):
 
     def similarity_search(self, *args: Any, **kwargs: Any) -> list[Document]:
         kwargs = self._deepened(args, kwargs)
-        scored = partial(self._target.similarity_search_with_score, *args, **kwargs)
-        stock, seen = self._is_stock(), len(self._noted)
+        scored = partial(self._tapped.similarity_search_with_score, *args, **kwargs)
+        stock, seen = self._is_stock(kwargs), len(self._noted)
         if stock:
             with contextlib.suppress(*_REFUSALS):
                 return self._note(scored())
@@ -55,7 +54,7 @@ class StoreTap(Tap):
 
     async def asimilarity_search(self, *args: Any, **kwargs: Any) -> list[Document]:
         kwargs = self._deepened(args, kwargs)
-        stock, seen = self._is_stock(), len(self._noted)
+        stock, seen = self._is_stock(kwargs), len(self._noted)
         if stock:
             with contextlib.suppress(*_REFUSALS):
                 return self._note(await self._ascored(args, kwargs))
@@ -65,16 +64,21 @@ class StoreTap(Tap):
                 self._note(await self._ascored(args, kwargs))
         return documents
 
-    def _ascored(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Awaitable[Any]:
-        store: VectorStore = self._target
+    async def _ascored(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        store = self._tapped
+        if type(store).__module__ in IN_PROCESS_STORES and args and store.embeddings:
+            # Their own async search scans every vector on the event loop, or on its executor.
+            vector = await store.embeddings.aembed_query(args[0])
+            scan = store.similarity_search_with_score_by_vector
+            return await child_pool.arun(partial(scan, vector, *args[1:], **kwargs))
         if has_own_async(store, "similarity_search_with_score"):
-            return store.asimilarity_search_with_score(*args, **kwargs)
-        return child_pool.arun(partial(store.similarity_search_with_score, *args, **kwargs))
+            return await store.asimilarity_search_with_score(*args, **kwargs)
+        return await child_pool.arun(partial(store.similarity_search_with_score, *args, **kwargs))
 
     def _watched(self, name: str) -> Any:
         """The store's method with the tap as its `self`, so that the calls it makes are seen."""
-        method = getattr(self._target, name)
-        if isinstance(method, MethodType) and method.__self__ is self._target:
+        method = getattr(self._tapped, name)
+        if isinstance(method, MethodType) and method.__self__ is self._tapped:
             return MethodType(method.__func__, self)
         return method
 
@@ -88,14 +92,17 @@ class StoreTap(Tap):
         self._note(scored)
         return scored
 
-    def _is_stock(self) -> bool:
-        patched = any("similarity_search" in name for name in vars(self._target))
-        return is_langchains(type(self._target)) and not patched
+    def _is_stock(self, kwargs: dict[str, Any]) -> bool:
+        """Whether this is LangChain's own store, with no filter that it could overlook."""
+        kind = type(self._tapped)
+        if not is_langchains(kind) or any("similarity_search" in key for key in vars(self._tapped)):
+            return False
+        return kwargs.keys() <= {"k"} or kind.__module__ in IN_PROCESS_STORES
 
     def _deepened(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        if self._depth is None or len(args) > 1 or "k" in kwargs:
+        if self._wanted_hits is None or len(args) > 1 or "k" in kwargs:
             return kwargs
-        return {**kwargs, "k": max(self._depth, default_k(self._target.__class__))}
+        return {**kwargs, "k": max(self._wanted_hits, default_k(self._tapped.__class__))}
 
 
 @lru_cache(maxsize=256)

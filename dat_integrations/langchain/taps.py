@@ -14,18 +14,18 @@ class Tap:
     """Passes everything on to the real object, and keeps the scores that it saw."""
 
     def __init__(self, target: Any) -> None:
-        vars(self).update(_target=target, _noted=[])
+        vars(self).update(_tapped=target, _noted=[])
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._target, name)
+        return getattr(self._tapped, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        setattr(self._target, name, value)
+        setattr(self._tapped, name, value)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         # So that isinstance() and super() accept the tap in the real object's methods.
-        return type(self._target)
+        return type(self._tapped)
 
     def without_padding(self, documents: list[Document]) -> list[Document]:
         """Drop what the child returned only to fill its answer."""
@@ -50,7 +50,7 @@ class IndexTap(Tap):
     """For the embedded children's indexes."""
 
     def search(self, query: Any, k: int) -> list[tuple[Document, float]]:
-        found: list[tuple[Document, float]] = self._target.search(query, k)
+        found: list[tuple[Document, float]] = self._tapped.search(query, k)
         self._note(found)
         return found
 
@@ -81,9 +81,9 @@ class BM25Tap(_KeywordTap):
     """For rank-bm25. A hit shares a term with the query: in a tiny corpus it may score below 0."""
 
     def get_top_n(self, query: list[str], documents: list[Document], n: int = 5) -> list[Document]:
-        if len(documents) != self._target.corpus_size:
+        if len(documents) != self._tapped.corpus_size:
             raise ValueError("the BM25 retriever's docs no longer match its index: rebuild it")
-        scores = self._target.get_scores(query)
+        scores = self._tapped.get_scores(query)
         found: list[tuple[Document, float]] = []
         # rank-bm25's own order, less the padding, which could crowd out hits that score below it.
         for row in scores.argsort()[::-1].tolist():
@@ -94,7 +94,7 @@ class BM25Tap(_KeywordTap):
         return self._note(found)
 
     def get_scores(self, query: list[str]) -> Any:
-        scores = self._target.get_scores(query)
+        scores = self._tapped.get_scores(query)
         self._asked.append((query, scores.copy()))
         return scores
 
@@ -107,14 +107,14 @@ class BM25Tap(_KeywordTap):
         }
 
     def _shares_term(self, row: int, query: list[str]) -> bool:
-        return not self._target.doc_freqs[row].keys().isdisjoint(query)
+        return not self._tapped.doc_freqs[row].keys().isdisjoint(query)
 
 
 class TFIDFTap(_KeywordTap):
     """For scikit-learn's vectorizer. The score is the cosine that the child sorts by."""
 
     def transform(self, queries: list[str]) -> Any:
-        vectors = self._target.transform(queries)
+        vectors = self._tapped.transform(queries)
         self._asked.append(vectors)
         return vectors
 
