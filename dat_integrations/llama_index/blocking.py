@@ -12,11 +12,8 @@ from typing import Any
 
 from dat_integrations.core.threads import child_pool
 
-_RETRIEVAL = {
-    "retrieve": "aretrieve",
-    "_retrieve": "_aretrieve",
-    "_get_nodes_with_embeddings": "_aget_nodes_with_embeddings",
-}
+_SYNC_RETRIEVAL = ("retrieve", "_retrieve", "_get_nodes_with_embeddings")
+_ASYNC_RETRIEVAL = ("aretrieve", "_aretrieve", "_aget_nodes_with_embeddings")
 
 
 @lru_cache(maxsize=256)
@@ -27,12 +24,24 @@ def retrieves_async(kind: type) -> bool:
     either blocks or would skip the change, which may be a tenant filter.
     """
     for base in kind.__mro__:
-        written = vars(base)
-        if codes := [_code(written[name]) for name in _RETRIEVAL.values() if name in written]:
-            return not any(map(_forwards_to_sync, codes))
-        if not written.keys().isdisjoint(_RETRIEVAL):
-            return False
+        if not vars(base).keys().isdisjoint(_ASYNC_RETRIEVAL):
+            return True
+        if not vars(base).keys().isdisjoint(_SYNC_RETRIEVAL):
+            break
     return False
+
+
+@lru_cache(maxsize=256)
+def blocking_steps(kind: type) -> list[str]:
+    """A retriever class's async methods that await nothing, and leave the work to a sync one."""
+    # The outermost code, since a decorator may await where the method under it does not.
+    return [
+        name
+        for name in _ASYNC_RETRIEVAL
+        if (code := getattr(getattr(kind, name, None), "__code__", None))
+        and not _awaits(code)
+        and any(callable(getattr(kind, used, None)) for used in code.co_names)
+    ]
 
 
 @lru_cache(maxsize=256)
@@ -61,13 +70,29 @@ class Threaded:
         return getattr(self._component, name)
 
 
+def off_the_loop(method: Any) -> Any:
+    """Wrap an async method that awaits nothing, so that it runs on a thread."""
+    return partial(_on_a_thread, _run_to_its_end, method)
+
+
+def _run_to_its_end(method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    # One step ends it, at a fraction of the cost of an event loop.
+    try:
+        method(*args, **kwargs).send(None)
+    except StopIteration as end:
+        return end.value
+    raise RuntimeError(f"{method.__qualname__} was taken to await nothing, but it does")
+
+
 async def _on_a_thread(method: Any, /, *args: Any, **kwargs: Any) -> Any:
     return await child_pool.arun(partial(method, *args, **kwargs))
 
 
 def _code(method: Any) -> CodeType | None:
     """Return the code under a method's decorators."""
-    method = inspect.unwrap(method, stop=lambda outer: not callable(outer.__wrapped__))
+    # Not inspect.unwrap: LlamaIndex also sets __wrapped__ to True, as a mark.
+    while callable(getattr(method, "__wrapped__", None)):
+        method = method.__wrapped__
     if not inspect.isfunction(method):
         return None
     # LlamaIndex's callback decorators hold the method in their closure, not in __wrapped__.
@@ -79,9 +104,3 @@ def _code(method: Any) -> CodeType | None:
 
 def _awaits(code: CodeType) -> bool:
     return any(step.opname in ("GET_AWAITABLE", "GET_ANEXT") for step in dis.get_instructions(code))
-
-
-def _forwards_to_sync(code: CodeType | None) -> bool:
-    return (
-        code is not None and not _awaits(code) and not _RETRIEVAL.keys().isdisjoint(code.co_names)
-    )

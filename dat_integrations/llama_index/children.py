@@ -5,16 +5,28 @@ Whatever has to differ is set on a shallow copy made for the one query.
 """
 
 import copy
+import operator
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
-from llama_index.core.retrievers import BaseRetriever, TransformRetriever, VectorIndexRetriever
+from llama_index.core.retrievers import (
+    BaseRetriever,
+    RecursiveRetriever,
+    TransformRetriever,
+    VectorIndexRetriever,
+)
 from llama_index.core.schema import NodeWithScore, QueryBundle
 from llama_index.core.vector_stores.types import VectorStoreQueryMode
 
 from dat_integrations.core.threads import child_pool
-from dat_integrations.llama_index.blocking import Threaded, only_blocks, retrieves_async
+from dat_integrations.llama_index.blocking import (
+    Threaded,
+    blocking_steps,
+    off_the_loop,
+    only_blocks,
+    retrieves_async,
+)
 from dat_integrations.llama_index.bm25 import EmbeddedBM25Retriever
 from dat_integrations.llama_index.instrumentation import forget_events
 
@@ -54,7 +66,8 @@ async def aask(child: BaseRetriever, query: QueryBundle, depth: int | None) -> l
     child = _prepared(child, depth)
     if isinstance(child, VectorIndexRetriever):
         child = _unblocked(child)
-    return await child.aretrieve(copy.copy(query))
+    steps = {name: off_the_loop(getattr(child, name)) for name in blocking_steps(child.__class__)}
+    return await _with(child, **steps).aretrieve(copy.copy(query))
 
 
 def _prepared(child: BaseRetriever, depth: int | None, nesting: int = 0) -> BaseRetriever:
@@ -66,30 +79,35 @@ def _prepared(child: BaseRetriever, depth: int | None, nesting: int = 0) -> Base
         return _with(child, similarity_top_k=max(child.similarity_top_k, depth or 0))
     if _is_bm25(child.__class__):
         return _prepared_bm25(child, depth)
-    if nesting == _WRAPPERS_DEEP:
-        return child
+    return child if nesting == _WRAPPERS_DEEP else _prepared_wrapper(child, depth, nesting + 1)
+
+
+def _prepared_wrapper(wrapper: BaseRetriever, depth: int | None, nesting: int) -> BaseRetriever:
+    """Prepare the retrievers inside another, whose padding would leak through it."""
     # Only a TransformRetriever is known to hand on its inner retriever's hits as they are.
-    inner_depth = depth if isinstance(child, TransformRetriever) else None
-    changes = {
-        name: prepared
-        for name, held in vars(child).items()
-        if (prepared := _prepared_inside(held, inner_depth, nesting + 1)) is not held
-    }
-    return _with(child, **changes)
+    depth = depth if isinstance(wrapper, TransformRetriever) else None
+    # A user's own wrapper may keep state, so it is copied only to stop a leak.
+    stateless = wrapper.__class__.__module__.startswith("llama_index.")
 
+    def prepared(inner: Any) -> Any:
+        if not _is_retriever(inner.__class__):
+            return inner
+        other = _prepared(inner, depth, nesting)
+        harmless = _is_bm25(inner.__class__) and not (stateless or is_filtered(inner))
+        return inner if harmless else other
 
-def _prepared_inside(held: Any, depth: int | None, nesting: int) -> Any:
-    """Prepare a wrapper's retriever, or its list or dict of them: their padding leaks too."""
-    kind = held.__class__
-    if _is_retriever(kind):
-        return _prepared(held, depth, nesting)
-    if kind in (list, tuple, dict) and held:
-        inner = held.values() if kind is dict else held
-        if _is_retriever(next(iter(inner)).__class__):
-            prepared = [_prepared_inside(each, depth, nesting) for each in inner]
-            if any(new is not old for new, old in zip(prepared, inner, strict=True)):
-                return dict(zip(held, prepared, strict=True)) if kind is dict else kind(prepared)
-    return held
+    changes = {}
+    for name, held in vars(wrapper).copy().items():
+        if held.__class__ in (list, tuple):
+            if any(_is_retriever(first.__class__) for first in held[:1]):
+                others = list(map(prepared, held))
+                if any(map(operator.is_not, others, held)):
+                    changes[name] = held.__class__(others)
+        elif name == "_retriever_dict" and isinstance(wrapper, RecursiveRetriever):
+            changes[name] = {key: prepared(inner) for key, inner in held.items()}
+        elif (other := prepared(held)) is not held:
+            changes[name] = other
+    return _with(wrapper, **changes)
 
 
 def _deepened(child: VectorIndexRetriever, depth: int | None) -> BaseRetriever:

@@ -7,6 +7,7 @@ from typing import Any, cast
 from llama_index.core.base.llms.base import BaseLLM
 from llama_index.core.llms import ChatMessage, ChatResponse
 
+from dat_integrations.core.forks import PerProcess
 from dat_integrations.core.judge import judge_timeout
 from dat_integrations.core.threads import child_pool
 
@@ -37,7 +38,7 @@ class Caller:
         return await self.llm.achat(messages)
 
 
-class OpenAICaller(Caller):
+class OpenAICaller(Caller, PerProcess):
     """Makes one request for a call, with the query's timeout, from a copy of the user's LLM.
 
     LlamaIndex's retries on top of the client's turn one 500 into 12 requests, which would go on
@@ -45,7 +46,10 @@ class OpenAICaller(Caller):
     """
 
     def __init__(self, llm: BaseLLM) -> None:
-        super().__init__(llm)
+        Caller.__init__(self, llm)
+        PerProcess.__init__(self)
+
+    def _reset(self) -> None:
         self._lock = threading.Lock()
         self._client: Any = None
         self._async_clients: dict[asyncio.AbstractEventLoop, Any] = {}

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from llama_index.core.instrumentation import get_dispatcher
 from llama_index.core.instrumentation.events import BaseEvent
+from llama_index_instrumentation import get_dispatcher
 from pydantic import InstanceOf, field_serializer
 
 from dat_integrations.core.decision import Decision

@@ -13,7 +13,7 @@ from dat_integrations.judges.rubric import RUBRIC
 from dat_integrations.llama_index.blocking import only_blocks
 from dat_integrations.llama_index.clients import Caller, OpenAICaller, has_openai_client
 from dat_integrations.llama_index.instrumentation import forget_events
-from dat_integrations.llama_index.settings import cache_key, secrets_of
+from dat_integrations.llama_index.settings import cache_key, model_name, secrets_of
 
 # OpenAI and Ollama, Anthropic and the Responses API, Gemini.
 _USAGE_NAMES = (
@@ -49,6 +49,10 @@ class LLMJudge(ChatJudge):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LLMJudge, (self._caller.portable(), self._prompt)
+
+    def __repr__(self) -> str:
+        llm = self._caller.llm
+        return f"as_judge({type(llm).__name__}, model={model_name(llm)!r})"
 
     def load(self) -> None:
         """Build the model's client, which should not count toward the deadline."""

@@ -134,7 +134,9 @@ class DATRetriever(BaseRetriever):
             if name == "judge" and isinstance(value, BaseLLM):
                 value = as_judge(value)
             options = {**vars(self), name: value}
-            self._engine = Engine(**{option: options[option] for option in _ENGINE_OPTIONS})
+            engine = Engine(**{option: options[option] for option in _ENGINE_OPTIONS})
+            engine.share_state(options.get("_engine", engine))
+            self._engine = engine
         super().__setattr__(name, value)
 
     @classmethod

@@ -13,9 +13,13 @@ _NO_BEARING_ON_GRADES = re.compile(r"timeout|retries|reuse_client|callback_manag
 def cache_key(llm: BaseLLM) -> str:
     """Name the class, the model, its server and its settings, the same in every process."""
     settings = [(path, value) for path, value, secret in _settings(llm) if not secret]
+    return ascii((_name(type(llm)), model_name(llm), sorted(settings, key=ascii)))
+
+
+def model_name(llm: BaseLLM) -> str:
     # A CustomLLM names its model only in its metadata, which OpenAI's may fail to give.
-    model = getattr(llm, "model", None) or llm.metadata.model_name
-    return ascii((_name(type(llm)), _plain(model), sorted(settings, key=ascii)))
+    model = getattr(llm, "model", None)
+    return model if isinstance(model, str) else llm.metadata.model_name
 
 
 def secrets_of(llm: BaseLLM) -> list[str]:

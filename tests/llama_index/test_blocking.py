@@ -4,8 +4,11 @@ import threading
 import pytest
 from llama_index.core import StorageContext
 from llama_index.core.retrievers import VectorIndexRetriever
+from llama_index.core.schema import TextNode
 from llama_index.core.vector_stores import SimpleVectorStore
 from llama_index.retrievers.bm25 import BM25Retriever
+from llama_index.vector_stores.qdrant import QdrantVectorStore
+from qdrant_client import AsyncQdrantClient
 
 from tests.llama_index.parts import (
     Listed,
@@ -53,16 +56,15 @@ async def test_bm25_runs_off_the_loop(watch):
 
 
 @pytest.mark.parametrize("kind", [Listed, Forwarding])
-def test_blocking_children_run_side_by_side(run, kind):
+def test_blocking_children_run_side_by_side(run, monkeypatch, kind):
     both = threading.Barrier(2, timeout=10)
 
-    class Meeting(list):
-        def __iter__(self):
-            both.wait()
-            return super().__iter__()
+    def meet(self, query_bundle):
+        both.wait()
+        return self.hits
 
+    monkeypatch.setattr(Listed, "_retrieve", meet)
     dense, sparse = kind(("a", 1)), kind(("b", 1))
-    dense.hits, sparse.hits = Meeting(dense.hits), Meeting(sparse.hits)
     assert ids(run.retrieve(hybrid(dense=dense, sparse=sparse), "q")) == ["a", "b"]
 
 
@@ -114,3 +116,22 @@ async def test_cancelling_a_query_cancels_an_async_child():
     query.cancel()
     async with asyncio.timeout(10):
         assert await cancelled.wait()
+
+
+async def test_an_async_path_that_only_blocks_still_gives_its_own_answer():
+    class Narrower(Listed):
+        async def _aretrieve(self, query_bundle):
+            self.blocked = on_a_loop()
+            return self._retrieve(query_bundle)[1:]
+
+    dense = Narrower(("a", 2), ("b", 1))
+    assert ids(await hybrid(dense=dense, sparse=Listed()).aretrieve("q")) == ["b"]
+    assert dense.blocked is False
+
+
+async def test_qdrant_with_only_an_async_client_is_awaited():
+    store = QdrantVectorStore("notes", aclient=AsyncQdrantClient(":memory:"), index_doc_id=False)
+    index = make_index([], storage_context=StorageContext.from_defaults(vector_store=store))
+    await index.ainsert_nodes([TextNode(text="cat"), TextNode(text="dog")])
+    hits = await hybrid(dense=index.as_retriever(), sparse=Listed()).aretrieve("puppy")
+    assert [hit.text for hit in hits] == ["dog", "cat"]

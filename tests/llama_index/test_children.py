@@ -93,7 +93,18 @@ def test_a_reloaded_bm25_keeps_its_mask(run, tmp_path):
     assert ids(run.retrieve(retriever, "warm")) == ["cat"]
 
 
+class Counting(Listed):
+    def __init__(self, inner):
+        super().__init__()
+        self.inner, self.queries = inner, 0
+
+    def _retrieve(self, query_bundle):
+        self.queries += 1
+        return self.inner.retrieve(query_bundle)
+
+
 WRAPPERS = {
+    "the user's own": Counting,
     "bare": lambda bm25: bm25,
     "transform": lambda bm25: TransformRetriever(bm25, IdentityQueryTransform()),
     "fusion": lambda bm25: QueryFusionRetriever(
@@ -148,3 +159,16 @@ def test_an_embedding_in_the_bundle_is_used(run):
     index = make_index()
     bundle = QueryBundle("zebra", embedding=index.vector_store.get("tea"))
     assert ids(run.retrieve(hybrid(dense=index.as_retriever()), bundle))[0] == "tea"
+
+
+def test_a_users_wrapper_keeps_its_state(run):
+    dense, sparse = Counting(make_index().as_retriever()), Counting(BM25Retriever(make_nodes()))
+    run.retrieve(hybrid(dense=dense, sparse=sparse), "cat")
+    assert (dense.queries, sparse.queries) == (1, 1)
+
+
+def test_a_transformed_child_is_deepened_and_unpadded(run):
+    sparse = WRAPPERS["transform"](BM25Retriever(many_nodes()))
+    retriever = hybrid(dense=Listed(), sparse=sparse)
+    assert len(run.explain(retriever, "shared").hits) == 20
+    assert len(run.explain(retriever, "number7").hits) == 1

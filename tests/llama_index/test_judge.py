@@ -255,3 +255,8 @@ def test_a_copy_that_would_lose_the_users_client_is_refused(server):
     llm = gpt(openai_client=openai.OpenAI(base_url=server.url, api_key=KEY))
     with pytest.raises(TypeError, match="client of its own"):
         pickle.dumps(as_judge(llm))
+
+
+def test_a_judge_names_its_model_and_no_secret():
+    assert repr(as_judge(gpt())) == "as_judge(OpenAI, model='gpt-4o-mini')"
+    assert repr(as_judge(Local())) == "as_judge(Local, model='local')"
