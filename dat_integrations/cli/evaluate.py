@@ -1,9 +1,8 @@
 """Compare DAT with each child, RRF and the best fixed alpha on a labelled set."""
 
 import argparse
-import json
 
-from dat_integrations.cli.judging import add_judging_flags, concurrency_from, whole_number
+from dat_integrations.cli.judging import add_judging_flags, concurrency_from, show, whole_number
 from dat_integrations.cli.models import add_model_flags, children_from, judge_from
 from dat_integrations.core.dat import DAT
 from dat_integrations.core.errors import InputError
@@ -16,6 +15,8 @@ from dat_integrations.tuning.methods import (
     METHODS,
     chosen_methods,
 )
+
+_DEPTH = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     queries = sample(dataset.queries, args.limit, args.seed)
     judge = judge_from(args) if set(methods) & set(JUDGED_METHODS) else None
     texts = [query.text for query in queries]
-    dense, sparse = children_from(args, dataset.passages, queries=texts)
+    dense, sparse = children_from(args, dataset.passages, max(_DEPTH, metric.cutoff or 0), texts)
     dat = DAT(
         dense=dense, sparse=sparse, judge=judge, policy=RRF(), judge_timeout=args.judge_timeout
     )
@@ -61,4 +62,4 @@ def run(args: argparse.Namespace) -> None:
         report = evaluation.run(queries, dataset.unlabelled)
     except JudgeError as error:
         raise InputError(str(error)) from None
-    print(json.dumps(report.to_dict(), allow_nan=False) if args.json else report)
+    show(report, args)

@@ -1,8 +1,14 @@
-"""The flags of the commands that judge many queries."""
+"""The flags and the output of the commands that judge many queries."""
 
 import argparse
+import json
+from typing import TYPE_CHECKING
 
+from dat_integrations.core.log import logger
 from dat_integrations.tuning.methods import MAX_CONCURRENCY
+
+if TYPE_CHECKING:
+    from dat_integrations.tuning import EvaluationReport, UnlabelledReport
 
 _SERVER_CONCURRENCY = 4
 
@@ -24,6 +30,15 @@ def add_judging_flags(parser: "argparse._ActionsContainer") -> None:
 def concurrency_from(args: argparse.Namespace) -> int:
     """A local judge takes one call at a time, so more would only add queueing to its latency."""
     return int(args.concurrency or (1 if args.judge.startswith("local") else _SERVER_CONCURRENCY))
+
+
+def show(report: "EvaluationReport | UnlabelledReport", args: argparse.Namespace) -> None:
+    """Warnings go to standard error, and first, so that the terminal ends on the result."""
+    for warning in report.warnings:
+        logger.warning("%s", warning)
+    print(
+        json.dumps(report.to_dict(), allow_nan=False) if args.json else report._without_warnings()
+    )
 
 
 def whole_number(text: str) -> int:

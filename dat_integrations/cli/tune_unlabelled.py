@@ -6,7 +6,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dat_integrations.cli.judging import add_judging_flags, concurrency_from
+from dat_integrations.cli.judging import add_judging_flags, concurrency_from, show
 from dat_integrations.cli.models import children_from, judge_from
 from dat_integrations.core.dat import DAT
 from dat_integrations.core.errors import InputError
@@ -43,10 +43,13 @@ def wanted(args: argparse.Namespace) -> bool:
 def run(args: argparse.Namespace) -> None:
     from dat_integrations.tuning.check_report import read_check
 
-    if args.read_check is not None and (others := _tuning_flags(args)):
+    if args.read_check is None:
+        show(_tune(args), args)
+    elif others := _tuning_flags(args):
         raise InputError(f"--read-check needs only the sheet; leave {others[0]} out")
-    report = _tune(args) if args.read_check is None else read_check(args.read_check)
-    print(json.dumps(report.to_dict(), allow_nan=False) if args.json else report)
+    else:
+        check = read_check(args.read_check)
+        print(json.dumps(check.to_dict(), allow_nan=False) if args.json else check)
 
 
 def _tune(args: argparse.Namespace) -> "UnlabelledReport":

@@ -4,17 +4,18 @@ import csv
 import io
 import random
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from dat_integrations.core.display import one_line
 from dat_integrations.core.errors import InputError
-from dat_integrations.embedded.files import read_text
+from dat_integrations.embedded.files import MEGABYTE, read_text
 from dat_integrations.tuning.check_codes import RowCode
 
 HEADER = ("query", "passage A", "passage B", "better (A or B or same)", "code (leave as it is)")
-SHEET_LIMIT = 64 * 2**20
+SHEET_LIMIT = 64 * MEGABYTE
 CELL_LIMIT = 16_000
 """Characters. Excel holds 32,767 UTF-16 units in a cell, and spills the rest into other rows."""
 
@@ -94,7 +95,8 @@ def read_sheet(path: Path | str) -> list[Choice]:
             code = RowCode.decode(code_text)
         except ValueError as error:
             raise InputError(str(error), path, line) from None
-        answer = _ANSWERS.get(written.lower().strip("'\".! "))
+        # An East Asian keyboard types full-width letters.
+        answer = _ANSWERS.get(unicodedata.normalize("NFKC", written).lower().strip("'\".! "))
         if answer is None:
             cause = f"{one_line(written, 40)!r} is not a choice: write A, B or same, or nothing"
             raise InputError(cause, path, line)

@@ -9,13 +9,13 @@ from dat_integrations.core.display import one_line
 from dat_integrations.core.errors import InputError
 from dat_integrations.core.log import logger
 from dat_integrations.embedded.corpus import Passage, read_corpus
-from dat_integrations.embedded.files import json_lines, read_text
+from dat_integrations.embedded.files import MEGABYTE, json_lines, read_text
 from dat_integrations.embedded.squad import read_squad
 from dat_integrations.tuning.trec import read_qrels
 
 T = TypeVar("T")
 
-QUERIES_LIMIT = 256 * 2**20
+QUERIES_LIMIT = 250 * MEGABYTE
 _LAYOUTS = (
     "a labelled set is a BEIR folder (corpus.jsonl, queries.jsonl and qrels/test.tsv) or a "
     "SQuAD .json file"

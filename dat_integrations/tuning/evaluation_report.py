@@ -8,6 +8,7 @@ from dat_integrations.tuning.layout import Block, Figure, Table, as_html, as_tex
 from dat_integrations.tuning.methods import REPORTED_METRICS
 from dat_integrations.tuning.methods_plot import methods_svg
 from dat_integrations.tuning.metrics import Metric
+from dat_integrations.tuning.rules import RULES
 
 _SUBJECTS = {
     "dat": "DAT",
@@ -45,7 +46,7 @@ class EvaluationReport:
     @property
     def methods(self) -> dict[str, dict[str, Any]]:
         """Each method's figures: `report.methods["dat"]["p@1"]`."""
-        return copy.deepcopy(self._data["methods"])
+        return dict(copy.deepcopy(self._data["methods"]))
 
     @property
     def best_alpha(self) -> float:
@@ -64,6 +65,9 @@ class EvaluationReport:
         return as_text(_blocks(self._data))
 
     __repr__ = __str__
+
+    def _without_warnings(self) -> str:
+        return as_text(_blocks({**self._data, "warnings": []}))
 
     def _repr_html_(self) -> str:
         return as_html(_blocks(self._data))
@@ -90,6 +94,7 @@ def _blocks(report: dict[str, Any]) -> list[Block]:
     blocks.append(
         f"The best fixed alpha by {metric.title} on all queries is {report['best_alpha']:g}. "
         "best_fixed and dat_tuned give each query an alpha that was tuned without it."
+        + _overfitted(methods, metric)
         + _coverage(report)
     )
     blocks += [f"Warning: {warning}" for warning in report["warnings"]]
@@ -130,6 +135,13 @@ def _alphas(methods: dict[str, Any]) -> list[Table]:
             rows.append([name, *(f"{count:,}" if count else "" for count in counts)])
     header = ["method", *(f"{tenth / 10:.1f}" for tenth in range(11))]
     return [Table("Queries by alpha, to the nearest tenth", header, rows)] if rows else []
+
+
+def _overfitted(methods: dict[str, Any], metric: Metric) -> str:
+    tuned, even = (methods.get(name, {}).get(metric.name) for name in ("best_fixed", "fixed"))
+    if tuned is None or even is None or tuned >= even - RULES["tolerance"]:
+        return ""
+    return " Here that did worse than plain 0.5, so compare with the fixed row as well."
 
 
 def _coverage(report: dict[str, Any]) -> str:

@@ -45,7 +45,7 @@ class Judging:
         self._recorded = None if judge is None else RecordedJudge(judge, timeout, fresh=fresh)
         self.engine = Engine(self._recorded, policy=RRF(), judge_timeout=timeout)
         self._stopping = threading.Event()
-        self._has_answered = False
+        self._has_answered, self._last_error = False, ""
         self._paused_since: float | None = None
 
     def each(
@@ -66,7 +66,8 @@ class Judging:
                 self._wait_out(pause, self._recorded.lasting)
             except Exception as error:
                 seconds = time.perf_counter() - started
-                return error, Call(len(passages), usage_of(error), seconds, describe(error))
+                cause = self._last_error = describe(error)
+                return error, Call(len(passages), usage_of(error), seconds, cause)
             else:
                 self._has_answered, self._paused_since = True, None
                 live = self._recorded.seconds(query, passages)
@@ -78,7 +79,7 @@ class Judging:
         now = time.monotonic()
         since = self._paused_since = self._paused_since or now
         if not self._has_answered or now - since > PATIENCE:
-            cause = str(pause).partition("; the last was ")[2] or str(pause)
+            cause = self._last_error or pause
             kept = " The judgments so far are kept: run this again to resume."
             advice = kept if self._has_answered and lasting else ""
             raise _StopError(f"stopped, because the judge keeps failing ({cause}).{advice}")

@@ -6,6 +6,8 @@ from numbers import Integral, Real
 from typing import Any
 from uuid import UUID
 
+import numpy as np
+
 from dat_integrations.core.display import one_line
 from dat_integrations.core.errors import InputError
 from dat_integrations.tuning.datasets import LabelledQuery
@@ -52,12 +54,14 @@ def _gains(query: str, relevant: object) -> Iterable[tuple[str, float]]:
     else:
         graded = [(relevant, 1)]
     for name, gain in graded:
+        if isinstance(name, float) and name.is_integer():
+            name = int(name)  # One empty cell turns a data frame's ids into floats.
         if isinstance(name, bool) or not isinstance(name, str | Integral | UUID):
             raise TypeError(
                 f"a label of {_shown(query)} is a {type(name).__name__}: name a document by its "
                 "id or its text"
             )
-        if not (isinstance(gain, Real) and math.isfinite(gain)):
+        if not (isinstance(gain, Real | np.bool_) and math.isfinite(gain)):
             raise InputError(f"a gain of {_shown(query)} is {gain!r}, which is not a number")
         if name != "":
             yield str(name), max(float(gain), 0.0)

@@ -37,7 +37,16 @@ def _lines(text: str, source: object) -> list[str]:
             query = cell[1].replace('""', '"').strip()
         if query and (queries or query.lower() not in _HEADINGS):
             queries[number] = query
-    if queries and all("\t" in query for query in queries.values()):
-        cause = "every line has several columns; keep only the queries, one on each line"
-        raise InputError(cause, source, min(queries))
+    if queries and (kind := _other_kind(list(queries.values()))):
+        raise InputError(f"{kind}; keep only the queries, one on each line", source, min(queries))
     return [" ".join(query.split()) for query in queries.values()]
+
+
+def _other_kind(lines: list[str]) -> str | None:
+    """Any text would pass for queries, so the files most often given by mistake are looked for."""
+    headings = [cell.strip('" ') for cell in re.split("[,;|\t]", lines[0].lower())]
+    if all("\t" in line for line in lines) or (len(headings) > 1 and _HEADINGS & set(headings)):
+        return "this is a table with several columns"
+    if re.match(r'[\[{]\s*($|["{])', lines[0]):
+        return "this is JSON, which is read only from a .jsonl file in BEIR's layout"
+    return None

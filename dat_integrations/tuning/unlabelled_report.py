@@ -28,7 +28,12 @@ class UnlabelledReport:
             "with_judge": f"{start}, judge=judge, prior_alpha={round(best, 12)})",
             "without_judge": f"{start}, policy=Fixed({round(best, 12)}))",
         }
-        self._data = {**data, "changed": len(self._changes), "check_sheet": None, "code": code}
+        self._data: dict[str, Any] = {
+            **data,
+            "changed": len(self._changes),
+            "check_sheet": None,
+            "code": code,
+        }
 
     @property
     def best_alpha(self) -> float:
@@ -67,6 +72,9 @@ class UnlabelledReport:
         return as_text(_blocks(self._data))
 
     __repr__ = __str__
+
+    def _without_warnings(self) -> str:
+        return as_text(_blocks({**self._data, "warnings": []}))
 
     def _repr_html_(self) -> str:
         return as_html(_blocks(self._data))
