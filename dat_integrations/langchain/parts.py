@@ -37,12 +37,11 @@ class Parts:
         self._child_k = options.child_k
         self._given_judge: Any = options.judge
         self._id_key: Any = options.id_key
-        if previous is not None and previous._given_judge is options.judge:
+        judge: Any = options.judge
+        if previous is not None and previous._given_judge is judge:
             judge = previous.engine.judge
-        else:
-            judge = (
-                as_judge(options.judge) if isinstance(options.judge, Runnable) else options.judge
-            )
+        elif isinstance(judge, Runnable) and not hasattr(type(judge), "grade"):
+            judge = as_judge(judge)
         self.engine: Engine = Engine(
             judge,
             policy=options.policy,

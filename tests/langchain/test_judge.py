@@ -46,6 +46,14 @@ def test_so_is_any_runnable_that_answers_in_text(call, judge):
     assert call(disagreeing(judge=judge), "explain", "q").alpha == 0.8
 
 
+def test_a_runnable_with_a_grade_method_is_a_judge_as_it_is():
+    class Grader(RunnableLambda):
+        def grade(self, query, passages):
+            return [0, 5]
+
+    assert disagreeing(judge=Grader(str)).explain("q").alpha == 0
+
+
 def test_a_fallback_answers_when_the_first_model_fails(call, model, server):
     server.fault = 401
     judge = model.with_fallbacks([FakeListChatModel(responses=["0 5"])])

@@ -7,7 +7,7 @@ from langchain_classic.retrievers import ParentDocumentRetriever
 from langchain_community.retrievers import BM25Retriever, TFIDFRetriever
 from langchain_community.vectorstores import FAISS
 from langchain_core.documents import Document
-from langchain_core.runnables import RunnableLambda
+from langchain_core.runnables import ConfigurableField, RunnableLambda
 from langchain_core.stores import InMemoryStore
 from langchain_core.vectorstores import InMemoryVectorStore, VectorStore, VectorStoreRetriever
 from langchain_text_splitters import CharacterTextSplitter
@@ -212,6 +212,11 @@ def test_a_parent_document_retriever_gives_parents_not_its_stores_chunks(call):
     [
         lambda child: child.with_config(tags=["mine"]),
         lambda child: child.with_retry(),
+        lambda child: (
+            scripted("other")
+            .configurable_alternatives(ConfigurableField(id="index"), new=child)
+            .with_config(configurable={"index": "new"})
+        ),
         lambda child: child.bind(k=2).with_retry().with_config(run_name="mine"),
     ],
 )
