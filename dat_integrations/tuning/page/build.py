@@ -52,10 +52,10 @@ def write_page(
 def _page(settings: dict[str, object], scores_element: str) -> str:
     constants = {"RULES": RULES, "PAGE_LIMITS": PAGE_LIMITS, "SETTINGS": settings}
     declared = "".join(f"const {name} = {_inert(value)};\n" for name, value in constants.items())
-    shared = _STRICT + declared + _scripts("shared")
-    view = _STRICT + _scripts("view") + _read("main.js")
-    worker = _scripts("read") + _scripts("compute")
-    style = _read("style.css")
+    shared = _STRICT + declared + _joined("shared")
+    view = _STRICT + _joined("view") + _read("main.js")
+    worker = _joined("read") + _joined("compute")
+    style = _joined("style", ".css")
     policy = (
         f"default-src 'none'; script-src {_hash(shared)} {_hash(view)}; "
         f"style-src {_hash(style)}; worker-src blob:; img-src data:; "
@@ -102,9 +102,9 @@ def _inert(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
 
 
-def _scripts(folder: str) -> str:
-    """A folder's files as one script. None uses another while loading, so any order will do."""
-    names = sorted(file.name for file in (_SOURCE / folder).iterdir() if file.name.endswith(".js"))
+def _joined(folder: str, suffix: str = ".js") -> str:
+    """A folder's files in order of name. No script uses another of its folder while loading."""
+    names = sorted(file.name for file in (_SOURCE / folder).iterdir() if file.name.endswith(suffix))
     return "".join(_read(f"{folder}/{name}") for name in names)
 
 

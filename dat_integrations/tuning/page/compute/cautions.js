@@ -8,6 +8,7 @@ function cautions(scores) {
     );
   }
   if (countUnreachable(scores) === queries) found.push(say.nothing_relevant);
+  else if (scores.gain.every((gain) => gain > 0)) found.push(say.all_relevant);
   for (const child of ["dense", "sparse"]) {
     if (scores[child].rank.every((rank) => rank === ABSENT))
       found.push(say.no_hits.replace("{child}", child));

@@ -35,7 +35,7 @@ class JSONTable {
     for (const [index, line] of splitLines(this.text).entries()) {
       // Trimming also takes the byte-order mark that files joined end to end repeat.
       const text = line.trim();
-      if (text && !text.startsWith("```"))
+      if (text && !/^(#|\/\/|```)/.test(text))
         yield [index + 1, new JSONReader(text, index + 1).whole()];
     }
   }

@@ -84,7 +84,7 @@ function readColumn(column, thousands, lines) {
 
 /** Infinity stands for a cell that cannot be read. */
 function readNumber(cell, words) {
-  let text = cell.normalize("NFKC").trim().toLowerCase().replaceAll("−", "-");
+  let text = asAscii(cell).trim().toLowerCase();
   if (words.has(text)) return words.get(text);
   // Spreadsheets keep a number as text by a leading ', and accountants write -1 as (1) or 1-.
   text = text.replace(/^'/, "");
@@ -100,6 +100,21 @@ function readNumber(cell, words) {
     text = text.replaceAll(grouped[1], "");
   }
   return Number(text.replace(",", ".")) / factor;
+}
+
+/** Full-width forms, other scripts' digits, the minus sign and no-break spaces. */
+function asAscii(cell) {
+  return cell
+    .replace(/[！-～\u00a0\u2009\u202f]/g, (character) => character.normalize("NFKC"))
+    .replace(/(?![0-9])\p{Nd}/gu, digitValue)
+    .replaceAll("−", "-");
+}
+
+/** Unicode puts each script's digits in one run, from zero. */
+function digitValue(digit) {
+  let below = 0;
+  while (/\p{Nd}/u.test(String.fromCodePoint(digit.codePointAt(0) - below - 1))) below++;
+  return below % 10;
 }
 
 function numberFault({ title, labels }, cell, limit) {

@@ -19,17 +19,21 @@ class SeparatedTable {
 
   /** Hold each row back by one, since the last may turn out to be a total. */
   *[Symbol.iterator]() {
-    let before, held;
+    const earlier = new Set();
+    let held;
     for (const row of this.#dataRows()) {
-      if (held) yield held;
-      [before, held] = [held ?? row, row];
+      if (held) {
+        earlier.add(held[1][0]);
+        yield held;
+      }
+      held = row;
     }
     if (!held) return;
     const [line, [query, doc]] = held;
     const isTotal =
       RULES.total_words.includes(stripped(query, " :").toLowerCase()) &&
-      !doc &&
-      query !== before[1][0];
+      !doc.trim() &&
+      !earlier.has(query);
     if (isTotal) this.notes.push(`Line ${line} was taken for a row of totals and left out.`);
     else yield held;
   }

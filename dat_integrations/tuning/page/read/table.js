@@ -1,6 +1,6 @@
 // A table's text as rows of scores and labels. Mirrors tuning/table.py and tuning/collector.py.
 
-const LOOKS_LIKE_JSON = /^\s*(```\w*\s*)?(\[\s*)?\{\s*["}']/;
+const LOOKS_LIKE_JSON = /^\s*(?:(?:#|\/\/|```)[^\r\n]*[\r\n]\s*){0,50}(\[\s*)?\{\s*["}']/;
 
 function readTable(text) {
   if (text.length > PAGE_LIMITS.bytes) throw tooLarge();
@@ -33,40 +33,45 @@ function readTable(text) {
 }
 
 function collect(table) {
-  const [lines, query, doc] = [[], [], []];
-  const [numbers, spellings] = [new Map(), new Map()];
+  const [lines, spellings, doc] = [[], [], []];
   const columns = [
     { title: "bm25 score", cells: [] },
     { title: "dense score", cells: [] },
     { title: "label", cells: [], labels: true },
   ];
   for (const [line, [spelling, docName, ...cells]] of table) {
-    if (!spellings.has(spelling)) {
-      const name = queryName(spelling, line);
-      if (!numbers.has(name)) numbers.set(name, numbers.size);
-      spellings.set(spelling, numbers.get(name));
-    }
     lines.push(line);
-    query.push(spellings.get(spelling));
+    spellings.push(spelling);
     doc.push(docName.trim());
     cells.forEach((cell, index) => columns[index].cells.push(cell.trim().replaceAll("\n", "↵")));
   }
   if (!lines.length) throw new InputError("there are no rows of data");
+  const { names, query } = numberQueries(spellings, lines);
   const [sparse, dense, gain] = readNumbers(columns, lines);
-  return { names: [...numbers.keys()], lines, query, doc, dense, sparse, gain };
+  return { names, lines, query, doc, dense, sparse, gain };
 }
 
 /** Spellings that look the same are one query. */
-function queryName(spelling, line) {
-  const name = spelling
-    .normalize("NFC")
-    .replace(/[\s\x1c-\x1f\x85]+/g, " ")
-    .trim();
-  if (name) return name;
-  throw new InputError(
-    "the query is empty. Every row needs one, so unmerge any cells and fill it down",
-    line,
-  );
+function numberQueries(spellings, lines) {
+  const [byName, bySpelling] = [new Map(), new Map()];
+  for (const spelling of new Set(spellings)) {
+    const name = spelling
+      .normalize("NFC")
+      .replace(/[\s\x1c-\x1f\x85]+/g, " ")
+      .trim();
+    if (!name) {
+      throw new InputError(
+        "the query is empty. Every row needs one, so unmerge any cells and fill it down",
+        lines[spellings.indexOf(spelling)],
+      );
+    }
+    if (!byName.has(name)) byName.set(name, byName.size);
+    bySpelling.set(spelling, byName.get(name));
+  }
+  return {
+    names: [...byName.keys()],
+    query: spellings.map((spelling) => bySpelling.get(spelling)),
+  };
 }
 
 function noteOnce(notes, note) {
