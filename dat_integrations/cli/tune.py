@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 import sys
 import webbrowser
@@ -123,7 +124,8 @@ def _scores(args: argparse.Namespace) -> "Scores | None":
             )
         _refuse(args, _SET_FLAGS, "the empty page")
         return None
-    if args.input != "-" and Path(args.input).is_dir():
+    # Path.is_dir raises for a name that is too long, as a table given in its place would be.
+    if args.input != "-" and os.path.isdir(args.input):  # noqa: PTH112
         return _labelled_set(args)
     if args.input == "-" and sys.stdin.isatty():
         print("Paste the table, then press Ctrl-D (on Windows, Ctrl-Z and Enter).", file=sys.stderr)

@@ -62,7 +62,7 @@ class SeparatedTable:
         pick = itemgetter(*(columns.get(role, width) for role in ROLES))
         header = pick([*self._names, ""])
         footer: tuple[int, list[str]] | None = None
-        padded = []
+        padded, extended, any_exact = [], [], False
         for line, cells in self._rows:
             if len(cells) != width:
                 if _is_blank(cells) or (len(cells) == 1 and cells[0].startswith("#")):
@@ -72,7 +72,11 @@ class SeparatedTable:
                     continue
                 if self._lacks_a_cell(line, cells):
                     padded.append(line)
+                if len(cells) > width:
+                    extended.append(line)
                 cells = (cells + [""] * width)[:width]
+            else:
+                any_exact = any_exact or not _is_blank(cells)
             cells.append("")
             row = pick(cells)
             # Cheap tests first: nearly every row has a digit at the end of a score.
@@ -87,6 +91,12 @@ class SeparatedTable:
             yield line, row
         if footer:
             self.notes.append(f"The text below the table, from line {footer[0]}, was left out.")
+        # A stray separator within a row that ends in an empty cell looks like one at its end.
+        if extended and any_exact:
+            self.notes.append(
+                f"Rows have more separators than the others: {len(extended):,} in all, the first "
+                f"on line {extended[0]}. Check that no cell there is split, as by a decimal comma."
+            )
         if padded:
             self.notes.append(
                 f"Rows that end early were read as if the rest were empty: {len(padded):,} in "

@@ -51,7 +51,9 @@ def trec_records(text: str, source: str, form: Format, notes: list[str]) -> Iter
     top = list(islice(lines, 2 * LIMITS["lines_above_header"]))
     if not any(map(str.strip, top)):
         raise InputError(f"it is empty; expected lines of: {form.expected}", source)
-    start, separator, width, columns = _named(top, form) or _positional(top, source, form, notes)
+    start, separator, width, columns = _named(top, source, form) or _positional(
+        top, source, form, notes
+    )
     pick = itemgetter(*columns)
     header = top[start - 1].strip() if start else None
     for number, line in enumerate(chain(top[start:], lines), start + 1):
@@ -92,13 +94,16 @@ _Layout = tuple[int, str, int, tuple[int, ...]]
 """The index of the first line of data, the separator, the number of fields, and the columns."""
 
 
-def _named(top: list[str], form: Format) -> _Layout | None:
+def _named(top: list[str], source: str, form: Format) -> _Layout | None:
     """The layout of a file with a header, as BEIR's labels have."""
     for index, line in enumerate(top):
         for separator in reversed(_SEPARATORS):
             names = _fields(line[:1000], separator)
             roles = [_role(name, form) for name in names]
             if all(role in roles for role in ("query", "doc", "value")):
+                if roles.count("value") > 1:
+                    cause = "ambiguous columns: several hold scores or labels. Keep one"
+                    raise InputError(cause, source, index + 1)
                 columns = tuple(map(roles.index, ("query", "doc", "value")))
                 return index + 1, separator, len(names), columns
     return None

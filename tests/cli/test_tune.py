@@ -113,6 +113,7 @@ def test_a_warning_goes_to_standard_error_and_its_flag_settles_it(folder, capsys
         ([], "nothing to tune on"),
         (["--web", "--json"], "nothing to tune on"),
         (["missing.csv"], "missing.csv: cannot be read"),
+        ([TABLE], "cannot be read"),
         (["dense.run"], "dense.run, line 1: this looks like a TREC file"),
         (["scores.csv", "--metric", "map"], "not a metric"),
         (["scores.csv", "--steps", "1"], "from 2 to 1,001"),

@@ -83,6 +83,8 @@ SAME = {
     "labels with a point": labelled("1.0", "0.0"),
     **{f"{word} for empty": empty_as(word) for word in ("NaN", "NA", "#N/A", "null", "-")},
     "trimmed tabs": TABS.replace("\t\n", "\n"),
+    "a separator after every row": joined(cells=[[*row, ""] for row in CELLS]),
+    "a separator after one row": CLEAN.replace("0.32,0", "0.32,0,"),
     "two files joined": joined(cells=CELLS[:4]) + "\ufeff" + joined(cells=CELLS[4:]),
     "repeated rows": joined(cells=CELLS + CELLS[:3]),
     "a row for each child": CLEAN.replace("12.5,0.61,1", "12.5,,1") + "café hours,d1,,0.61,\n",

@@ -71,12 +71,13 @@ def test_a_mark_before_three_digits_is_read_by_the_cells_around_it(sparse, dense
         ("totals", "Line 11"),
         ("footer", "line 12"),
         ("trimmed tabs", "line 7"),
+        ("a separator after one row", "line 3"),
     ],
 )
 def test_what_was_left_out_or_filled_in_is_reported(form, note):
     (found,) = parse_table(SAME[form]).notes
     assert note in found
-    assert parse_table(CLEAN).notes == ()
+    assert parse_table(CLEAN).notes == parse_table(SAME["a separator after every row"]).notes == ()
 
 
 def test_the_surer_of_two_names_is_used_and_the_other_is_mentioned():

@@ -86,6 +86,7 @@ def test_labels_read_the_same_however_they_were_saved(read, qrels):
         ({"qrels": DENSE}, "qrels.txt, line 1: expected query 0 document label"),
         ({"dense": QRELS}, "dense.run, line 1: expected query Q0"),
         ({"dense": "q1\ta\t1\nq1\tb\t2\n"}, "dense.run, line 1: expected query Q0"),
+        ({"dense": "query,doc,bm25,dense\nq1,a,7,0.5\n"}, "dense.run, line 1: ambiguous columns"),
         ({"sparse": ""}, "sparse.run: it is empty"),
         ({"sparse": SPARSE.replace("q", "topic")}, "sparse.run: .*'topic1'.*same query ids"),
     ],
