@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from functools import partial
 from typing import Any, cast
 
 from llama_index.core.base.llms.base import BaseLLM
@@ -9,7 +10,9 @@ from llama_index.core.llms import ChatMessage, ChatResponse
 
 from dat_integrations.core.forks import PerProcess
 from dat_integrations.core.judge import judge_timeout
+from dat_integrations.core.redaction import hiding
 from dat_integrations.core.threads import child_pool
+from dat_integrations.llama_index.settings import secrets_of
 
 
 def has_openai_client(llm: BaseLLM) -> bool:
@@ -23,6 +26,7 @@ class Caller:
 
     def __init__(self, llm: BaseLLM) -> None:
         self.llm = llm
+        self.secrets = secrets_of(llm)
 
     def load(self) -> None:
         """Do what the first call would otherwise have to."""
@@ -42,7 +46,8 @@ class OpenAICaller(Caller, PerProcess):
     """Makes one request for a call, with the query's timeout, from a copy of the user's LLM.
 
     LlamaIndex's retries on top of the client's turn one 500 into 12 requests, which would go on
-    long after the query had given up.
+    long after the query had given up. A key that the server echoes is hidden in the client, before
+    the LLM's own span records the error.
     """
 
     def __init__(self, llm: BaseLLM) -> None:
@@ -58,6 +63,7 @@ class OpenAICaller(Caller, PerProcess):
         with self._lock:
             if self._client is None:
                 client = _sync_client(self._copy()).with_options(max_retries=0)
+                client.request = hiding(*self.secrets)(client.request)
                 _ = client.chat.completions  # Imported on first use, which is slow.
                 self._client = client
 
@@ -100,8 +106,13 @@ class OpenAICaller(Caller, PerProcess):
                     if not other.is_closed()
                 }
                 client = client.with_options(max_retries=0, http_client=fresh)
+                client.request = partial(self._hiding_secrets, client.request)
                 self._async_clients = {**live, loop: client}
             return self._async_clients[loop]
+
+    async def _hiding_secrets(self, request: Any, /, *args: Any, **kwargs: Any) -> Any:
+        with hiding(*self.secrets):
+            return await request(*args, **kwargs)
 
     def _copy(self, **clients: object) -> Any:
         llm: Any = self.llm.model_copy(update={"max_retries": 0})

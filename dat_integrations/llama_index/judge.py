@@ -13,7 +13,7 @@ from dat_integrations.judges.rubric import RUBRIC
 from dat_integrations.llama_index.blocking import only_blocks
 from dat_integrations.llama_index.clients import Caller, OpenAICaller, has_openai_client
 from dat_integrations.llama_index.instrumentation import forget_events
-from dat_integrations.llama_index.settings import cache_key, model_name, secrets_of
+from dat_integrations.llama_index.settings import cache_key, model_name
 
 # OpenAI and Ollama, Anthropic and the Responses API, Gemini.
 _USAGE_NAMES = (
@@ -43,7 +43,6 @@ class LLMJudge(ChatJudge):
 
     def __init__(self, llm: BaseLLM, prompt: str) -> None:
         self._caller = OpenAICaller(llm) if has_openai_client(llm) else Caller(llm)
-        self._secrets = secrets_of(llm)
         achat = None if only_blocks(llm.__class__, "achat") else self._aask
         super().__init__(self._ask, achat, prompt=prompt, key=cache_key(llm))
 
@@ -56,17 +55,17 @@ class LLMJudge(ChatJudge):
 
     def load(self) -> None:
         """Build the model's client, which should not count toward the deadline."""
-        with hiding(*self._secrets):
+        with hiding(*self._caller.secrets):
             self._caller.load()
 
     def _ask(self, prompt: str) -> Reply:
         forget_events(self._caller.llm)
-        with hiding(*self._secrets):
+        with hiding(*self._caller.secrets):
             return _reply(self._caller.chat([ChatMessage(role="user", content=prompt)]))
 
     async def _aask(self, prompt: str) -> Reply:
         forget_events(self._caller.llm)
-        with hiding(*self._secrets):
+        with hiding(*self._caller.secrets):
             return _reply(await self._caller.achat([ChatMessage(role="user", content=prompt)]))
 
 

@@ -6,6 +6,7 @@ from llama_index.core.instrumentation import get_dispatcher
 from llama_index.core.instrumentation.event_handlers import BaseEventHandler
 from llama_index.core.instrumentation.span_handlers import SimpleSpanHandler
 from llama_index.core.llms import MockLLM
+from llama_index.llms.openai import OpenAI
 
 from dat_integrations.llama_index import DATRetriever, DecisionEvent
 from tests.llama_index.parts import SPLIT_QUERY, TEXTS, Scripted, hybrid, make_index
@@ -83,3 +84,11 @@ def test_unread_callback_records_do_not_grow_with_queries(run):
     for _ in range(7):
         run.retrieve(retriever, SPLIT_QUERY)
     assert max(sum(map(len, part.callback_manager.trace_map.values())) for part in parts) <= 3
+
+
+def test_a_key_that_the_server_echoes_reaches_no_span(run, server, spans):
+    server.fault, key = 401, "an-unusual-credential"
+    run.retrieve(hybrid(judge=OpenAI("gpt-4o", api_base=server.url, api_key=key)), SPLIT_QUERY)
+    errors = {span.id_.split(".")[0]: span.metadata["error"] for span in spans.dropped_spans}
+    assert errors.keys() == {"OpenAI", "DATJudge"}
+    assert all("401" in error and key not in error for error in errors.values())
