@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from dat_integrations.core.candidates import Candidates
 from dat_integrations.core.decision import Decision
 from dat_integrations.core.engine import Engine
-from dat_integrations.core.guard import AsyncGrade, Grade, JudgePausedError
+from dat_integrations.core.guard import AsyncGrade, Budget, Grade, JudgePausedError
 from dat_integrations.core.judge import Grades, Judge, JudgeError, Usage, usage_of
 from dat_integrations.core.policies import RRF, Policy
 from dat_integrations.core.redaction import describe
@@ -120,6 +120,13 @@ class Trial:
                 self._stop = stop  # The engine takes any error here for one failed judgment.
                 raise
         answer, cost = self._answers[key]
+        # A shared or replayed call takes no time now, but live it would use up the deadline.
+        budget = Budget(
+            self._judging.engine.judge_timeout, sum(c.seconds or 0 for c in self._calls)
+        )
+        if cost.error is None and (cost.seconds or 0) > budget.left:
+            answer = budget.overrun()
+            cost = cost._replace(seconds=budget.left, error=describe(answer))
         self._calls.append(cost)
         if isinstance(answer, Exception):
             raise answer

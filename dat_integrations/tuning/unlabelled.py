@@ -123,7 +123,7 @@ def _warnings(contested: int, errors: Sequence[str]) -> list[str]:
     elif contested < FEW_CONTESTED:
         warnings.append(
             f"Too few queries: alpha matters to the judge on only {contested}, so the best alpha "
-            "may be chance. Use about 200 queries or more."
+            f"may be chance. Add queries until that is {FEW_CONTESTED} or more."
         )
     if errors:
         warnings.append(

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pytest
 
-from dat_integrations import tuning
+from dat_integrations import Hit, tuning
 from dat_integrations.core.errors import InputError
 from dat_integrations.tuning import evaluate, tune, tune_without_labels
 from tests.loopback import LoopbackServer, passages_in, query_in
@@ -146,6 +146,12 @@ def test_a_document_as_a_label_is_refused_and_not_read_as_a_list(framework):
 def test_labels_may_take_any_natural_form(queries):
     report = tune(scene(), queries, metric="p@1")
     assert (report.queries, report.best_alpha, report.best_value) == (1, 0.9, 1)
+
+
+@pytest.mark.parametrize("label", [7, 7.0, np.int64(7), "7"])
+def test_a_number_names_the_hit_with_that_id(label):
+    retriever = scene().with_children(dense=lambda query: [Hit("7", "seven", 1)])
+    assert tune(retriever, {"empty 1": label}).best_value == 1
 
 
 def test_queries_without_labels_are_skipped_and_not_asked():

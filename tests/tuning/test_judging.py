@@ -129,6 +129,18 @@ def test_a_late_judge_is_a_failure_as_it_would_be_live():
     assert (report.methods["dat"]["failures"], report.methods["dat"]["p@1"]) == (2, 0)
 
 
+def test_replayed_calls_use_up_a_querys_deadline_as_live_ones_do(store):
+    def run(timeout):
+        retriever = scene(Judge("nothing", key="k"), judge_timeout=timeout)
+        row = evaluate(retriever, labelled(dense_right=1), methods="cascade").methods["cascade"]
+        return row["calls"], row["failures"], row["latency_ms"]["median"]
+
+    run(10)
+    with closing(sqlite3.connect(store)) as database, database:
+        database.execute("UPDATE grades SET entry = json_set(entry, '$[1]', 6)")
+    assert (run(20), run(10)) == ((2, 0, 12_000), (2, 1, 10_000))
+
+
 def test_tuning_without_labels_resumes_too():
     first = tune_without_labels(scene(Judge(key="k")), QUERIES).to_dict()
     judge = Judge(key="k")
