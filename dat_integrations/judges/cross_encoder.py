@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from dat_integrations.core.extras import requires_extra
+from dat_integrations.core.forks import PerProcess
 from dat_integrations.core.judge import JudgeTimeoutError, judge_timeout
 from dat_integrations.judges.excerpt import excerpt
 from dat_integrations.judges.local_model import ENGLISH_JUDGE, encodable, fingerprint
@@ -17,7 +18,7 @@ _CHARACTERS_PER_TOKEN = 10
 """Generous: it only bounds the text that is tokenised."""
 
 
-class CrossEncoderJudge:
+class CrossEncoderJudge(PerProcess):
     """Grades each passage as `5 * sigmoid(logit)` of a sentence-transformers cross-encoder.
 
     Args:
@@ -44,6 +45,9 @@ class CrossEncoderJudge:
                 raise ModuleNotFoundError("No module named 'sentence_transformers'")
         self._name, self._device, self._int8 = os.fspath(model), device, int8
         self._model: Any = None
+        super().__init__()
+
+    def _reset(self) -> None:
         # The tokenizer is not safe to share, and one call already uses every core.
         self._lock = threading.Lock()
 

@@ -51,7 +51,8 @@ def test_an_answer_beyond_the_models_window_is_found(judge, repeats):
 
 
 def test_any_text_can_be_graded(judge):
-    assert judge.grade("capital \ud800 " * 9000, ["Cats \udfff purr."])[0] < 2.5
+    damaged = judge.grade("capital \ud800 " * 9000, ["Cats \udfff purr."])
+    assert damaged == judge.grade("capital ? " * 200, ["Cats ? purr."])
     assert judge.grade(QUERY, []) == []
 
 
