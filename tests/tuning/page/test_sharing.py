@@ -1,4 +1,5 @@
 import json
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -70,6 +71,13 @@ def test_chunks_of_one_labelled_document_count_once(visit, path):
     scores = parse_table(f"{HEADER}\nq,a,3,3,1\nq,b,2,2,1\nq,c,1,1,0").scores()
     write_page(path, replace(scores, document=np.array([0, 0, 2])), "p@2")
     expect(visit(path).locator("#best-value")).to_have_text("0.5000")
+
+
+def test_queries_in_a_labelled_sets_own_order_are_folded_as_in_python(visit, path):
+    scores = parse_table(random_table(7, queries=60)).scores()
+    scores = replace(scores, names=random.Random(0).sample(scores.names, len(scores)))
+    write_page(path, scores)
+    assert embedded_report(visit(path)) == close_to(TuningReport.from_scores(scores).to_dict())
 
 
 def test_a_shared_page_takes_other_scores(visit, path):

@@ -41,8 +41,8 @@ class SeparatedTable {
   *#dataRows() {
     const pick = (cells) => ROLES.map((role) => cells[this.columns[role]] ?? "");
     const header = pick(this.names);
-    const padded = [];
-    let footer;
+    const [padded, extended] = [[], []];
+    let footer, anyExact;
     for (const [line, cells] of this.records) {
       if (cells.length !== this.names.length) {
         if (isBlank(cells)) continue;
@@ -51,6 +51,9 @@ class SeparatedTable {
           continue;
         }
         if (this.#lacksACell(line, cells)) padded.push(line);
+        if (cells.length > this.names.length) extended.push(line);
+      } else {
+        anyExact ||= !isBlank(cells);
       }
       const row = pick(cells);
       if (!(/\d$/.test(row[2]) || /\d$/.test(row[3])) || row[2] === header[2]) {
@@ -64,6 +67,13 @@ class SeparatedTable {
       yield [line, row];
     }
     if (footer) this.notes.push(`The text below the table, from line ${footer[0]}, was left out.`);
+    // A stray separator within a row that ends in an empty cell looks like one at its end.
+    if (extended.length && anyExact) {
+      this.notes.push(
+        `Rows have more separators than the others: ${count(extended.length)} in all, the first ` +
+          `on line ${extended[0]}. Check that no cell there is split, as by a decimal comma.`,
+      );
+    }
     if (padded.length) {
       this.notes.push(
         `Rows that end early were read as if the rest were empty: ${count(padded.length)} in ` +

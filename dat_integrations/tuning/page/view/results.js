@@ -30,7 +30,7 @@ function showFigures(
   setText("best-alpha", alphaText(best_alpha));
   setText(
     "alpha-range",
-    low === high ? "the next steps are worse" : `${low} to ${high} is about as good`,
+    low === high ? "the next steps are worse" : `no clear loss, ${low} to ${high}`,
   );
   setText("value-title", `${title} there`);
   setText("best-value", fixed(best_value));
@@ -45,7 +45,7 @@ function showFigures(
   const [from, to] = rrf.over_best_alpha?.interval ?? [0, 0];
   setText(
     "rrf-k",
-    `k = ${rrf.best_k}, ${from > 0 ? "clearly better" : to < 0 ? "clearly worse" : "about as good"}`,
+    `k = ${rrf.best_k}, ${from > 0 ? "clearly better" : to < 0 ? "clearly worse" : "no clear gap"}`,
   );
 }
 
