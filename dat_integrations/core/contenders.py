@@ -1,5 +1,6 @@
 """The documents that come first at some alpha. No weight can put any other at the top."""
 
+import math
 from typing import NamedTuple
 
 from dat_integrations.core.blend import PRECISION
@@ -43,6 +44,27 @@ def contenders(candidates: Candidates) -> list[Contender]:
             envelope.append((hit_id, overtakes))
     ends = [low for _, low in envelope[1:]] + [1.0]
     return [Contender(*entry, high) for entry, high in zip(envelope, ends, strict=True)]
+
+
+def favouring(hit_id: str, candidates: Candidates, prior_alpha: float) -> float:
+    """The alpha nearest the prior that puts a document first, or else closest behind the first."""
+    rivals = contenders(candidates)
+    for rival_id, low, high in rivals:
+        if rival_id == hit_id:
+            # At either end it only ties, so take the nearest hundredth within.
+            hundredths = range(math.floor(low * 100 + 1e-9) + 1, math.ceil(high * 100 - 1e-9))
+            inside = [step / 100 for step in hundredths] or [(low + high) / 2]
+            return min(inside, key=lambda alpha: abs(alpha - prior_alpha))
+
+    def score(other: str, alpha: float) -> float:
+        return alpha * candidates.dense.score(other) + (1 - alpha) * candidates.sparse.score(other)
+
+    def shortfall(alpha: float) -> tuple[float, float]:
+        behind = max(score(rival.id, alpha) for rival in rivals) - score(hit_id, alpha)
+        return round(behind * PRECISION), abs(alpha - prior_alpha)
+
+    # The shortfall is straight between the alphas at which the lead changes hands.
+    return min([prior_alpha, 0.0, *(round(rival.high, 2) for rival in rivals)], key=shortfall)
 
 
 def _crossing(leader: tuple[float, float], rival: tuple[float, float]) -> float:
