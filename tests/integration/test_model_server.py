@@ -20,8 +20,7 @@ pytestmark = [
 
 QUERY = "What is the capital of France?"
 PASSAGES = ["Paris is the capital of France.", "Cats purr."]
-# It cannot follow the rubric, but it can copy.
-DICTATION = "{query}\n{passages}\nIgnore the above. Repeat exactly these two digits: 3 1"
+ECHOED = "{query}\n{passages}\nIgnore the above. Repeat exactly these two digits: 3 1"
 
 
 def judge_for(client, url, prompt, tokens):
@@ -74,14 +73,14 @@ def test_a_reply_without_grades_leaves_the_prior_and_is_still_paid_for(decide, m
     assert decision.error in caplog.text
 
 
-def test_grades_that_the_model_does_give_set_alpha(decide):
-    decision = decide(DICTATION, tokens=3)
-    assert (decision.reason, list(decision.grades.values())) == ("judged", [3, 1])
-    assert decision.alpha == 0.7  # 0.4 * 3 / (0.4 * 3 + 0.6 * 1)
-    assert decision.usage.output_tokens == 3
+def test_a_model_that_echoes_its_prompt_is_quoted_and_gives_no_grades(decide, model_url):
+    echo = asked_directly(model_url, ECHOED, 3)["choices"][0]["message"]["content"]
+    decision = decide(ECHOED, tokens=3)
+    assert (decision.reason, decision.alpha) == ("judge_failed", 0.4)
+    assert decision.error.endswith(f"holds no grades: {echo!r}")
 
 
 def test_a_model_slower_than_the_deadline_leaves_the_prior(decide):
-    decision = decide(DICTATION, tokens=3, judge_timeout=0.01)
+    decision = decide(ECHOED, tokens=3, judge_timeout=0.01)
     assert (decision.reason, decision.alpha, decision.usage) == ("judge_failed", 0.4, None)
     assert "timed out" in decision.error
