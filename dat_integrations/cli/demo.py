@@ -10,8 +10,8 @@ from dat_integrations.core.display import one_line, table
 from dat_integrations.judges.excerpt import excerpt
 
 _QUERIES = {
-    "A keyword-shaped query": "PYTHONHASHSEED",
-    "A meaning-shaped query": "how do I leave a loop early?",
+    "A keyword-shaped query": "PEP 572",
+    "A meaning-shaped query": "how can I stop a loop before it has finished?",
 }
 
 
