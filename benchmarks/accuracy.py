@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 
 from benchmarks.datasets import DRCD, SCIFACT, SQUAD, PublicSet
-from dat_integrations.tuning.methods import METHODS
+from dat_integrations.tuning.evaluation.methods import METHODS
 
 # The first queries of each shuffle. Cascade's constants were chosen on the last ones.
 QUERIES = {SQUAD: 2000, DRCD: 500, SCIFACT: 200}

@@ -20,7 +20,7 @@ from benchmarks.datasets import SQUAD
 from dat_integrations import tokenize
 from dat_integrations.embedded.bm25 import BM25Index
 from dat_integrations.embedded.embedding_cache import EmbeddingCache
-from dat_integrations.tuning.datasets import read_dataset, sample
+from dat_integrations.tuning.readers.datasets import read_dataset, sample
 
 DIMENSIONS = 384
 PEAK_OF_A_SEARCH = """

@@ -18,7 +18,7 @@ from dat_integrations.embedded.embedder import Embedder
 from dat_integrations.embedded.vectors import VectorIndex
 from dat_integrations.judges import CrossEncoderJudge, int8
 from dat_integrations.policies import Cascade, Fixed
-from dat_integrations.tuning.datasets import Dataset, read_dataset, sample
+from dat_integrations.tuning.readers.datasets import Dataset, read_dataset, sample
 
 
 class PlainJudge:

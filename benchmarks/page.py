@@ -15,7 +15,7 @@ from playwright.sync_api import BrowserContext, Page
 from benchmarks.tuner import write_table
 from dat_integrations.core.display import table
 from dat_integrations.tuning.page import write_page
-from dat_integrations.tuning.table import read_table
+from dat_integrations.tuning.readers.table import read_table
 from tests.tuning.page.browser import PROGRAMS, chromium
 
 # A stall is a gap between the ticks of a fast timer, so it counts layout as well as scripts.

@@ -18,7 +18,7 @@ from dat_integrations.embedded.embedder import Embedder
 from dat_integrations.embedded.passage import Passage
 from dat_integrations.judges import CachedJudge, CrossEncoderJudge
 from dat_integrations.policies import Fixed
-from dat_integrations.tuning.datasets import read_dataset, sample
+from dat_integrations.tuning.readers.datasets import read_dataset, sample
 
 Vectors = dict[str, list[float]]
 FirstHit = Callable[[str], str | None]

@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 
 from dat_integrations.core.display import table
-from dat_integrations.tuning.metrics import Metric
-from dat_integrations.tuning.scores import Scores
-from dat_integrations.tuning.sweep import alpha_grid, sweep_alpha
+from dat_integrations.tuning.measures.metrics import Metric
+from dat_integrations.tuning.measures.scores import Scores
+from dat_integrations.tuning.measures.sweep import alpha_grid, sweep_alpha
 
 CANDIDATES, DEPTH = 40, 25
 COMMAND = "import sys; from dat_integrations.cli import main; sys.exit(main())"

@@ -2,13 +2,13 @@
 
 import argparse
 
-from dat_integrations.cli.judging import add_judging_flags, concurrency_from, show, whole_number
+from dat_integrations.cli.judged_runs import add_judging_flags, concurrency_from, show, whole_number
 from dat_integrations.cli.models import add_model_flags, children_from, judge_from
 from dat_integrations.core.dat import DAT
 from dat_integrations.core.errors import InputError
 from dat_integrations.core.judge import JudgeError
 from dat_integrations.policies import RRF
-from dat_integrations.tuning.methods import (
+from dat_integrations.tuning.evaluation.methods import (
     DEFAULT_METHODS,
     DEFAULT_METRIC,
     JUDGED_METHODS,
@@ -42,9 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from dat_integrations.tuning.datasets import read_dataset, sample
-    from dat_integrations.tuning.evaluation import Evaluation
-    from dat_integrations.tuning.metrics import Metric
+    from dat_integrations.tuning.evaluation.run import Evaluation
+    from dat_integrations.tuning.measures.metrics import Metric
+    from dat_integrations.tuning.readers.datasets import read_dataset, sample
 
     methods, metric = chosen_methods(args.methods), Metric.parse(args.metric)
     dataset = read_dataset(args.dataset, args.split)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dat_integrations.cli import tune_unlabelled
-from dat_integrations.cli.judging import whole_number
+from dat_integrations.cli.judged_runs import whole_number
 from dat_integrations.cli.models import add_model_flags, children_from
 from dat_integrations.core.dat import DAT
 from dat_integrations.core.errors import InputError
@@ -19,7 +19,7 @@ from dat_integrations.policies import RRF
 from dat_integrations.tuning.rules import RULES
 
 if TYPE_CHECKING:
-    from dat_integrations.tuning.scores import Scores
+    from dat_integrations.tuning.measures.scores import Scores
 
 _DEPTH = 20
 _TREC_FLAGS = ("dense", "sparse", "qrels")
@@ -70,10 +70,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from dat_integrations.tuning.metrics import Metric
-    from dat_integrations.tuning.report import TuningReport
-    from dat_integrations.tuning.report_views import as_text
-    from dat_integrations.tuning.sweep import alpha_grid
+    from dat_integrations.tuning.labelled.report import TuningReport
+    from dat_integrations.tuning.labelled.wording import as_text
+    from dat_integrations.tuning.measures.metrics import Metric
+    from dat_integrations.tuning.measures.sweep import alpha_grid
 
     # A mistyped flag must not wait for a corpus to be embedded.
     Metric.parse(args.metric)
@@ -110,8 +110,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _scores(args: argparse.Namespace) -> "Scores | None":
     """Read whichever input was given. Only the page can do without one."""
-    from dat_integrations.tuning.lines import read
-    from dat_integrations.tuning.table import parse_table
+    from dat_integrations.tuning.readers.lines import read
+    from dat_integrations.tuning.readers.table import parse_table
 
     if _given(args, _TREC_FLAGS):
         return _runs(args)
@@ -139,7 +139,7 @@ def _scores(args: argparse.Namespace) -> "Scores | None":
 
 
 def _runs(args: argparse.Namespace) -> "Scores":
-    from dat_integrations.tuning.trec import read_runs
+    from dat_integrations.tuning.readers.trec import read_runs
 
     if args.input is not None:
         raise InputError("give INPUT or --dense, --sparse and --qrels, not both")
@@ -152,9 +152,9 @@ def _runs(args: argparse.Namespace) -> "Scores":
 
 
 def _labelled_set(args: argparse.Namespace) -> "Scores":
-    from dat_integrations.tuning.cases import gather, scores_of
-    from dat_integrations.tuning.datasets import read_dataset, sample
-    from dat_integrations.tuning.metrics import Metric
+    from dat_integrations.tuning.measures.metrics import Metric
+    from dat_integrations.tuning.readers.datasets import read_dataset, sample
+    from dat_integrations.tuning.runs.cases import gather, scores_of
 
     _refuse(args, ("dense_is_distance",), "a labelled set, whose dense scores are cosines")
     dataset = read_dataset(args.input, args.split)

@@ -6,14 +6,14 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dat_integrations.cli.judging import add_judging_flags, concurrency_from, show
+from dat_integrations.cli.judged_runs import add_judging_flags, concurrency_from, show
 from dat_integrations.cli.models import children_from, judge_from
 from dat_integrations.core.dat import DAT
 from dat_integrations.core.errors import InputError
 from dat_integrations.core.judge import JudgeError
 
 if TYPE_CHECKING:
-    from dat_integrations.tuning.unlabelled_report import UnlabelledReport
+    from dat_integrations.tuning.unlabelled.report import UnlabelledReport
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def wanted(args: argparse.Namespace) -> bool:
 
 
 def run(args: argparse.Namespace) -> None:
-    from dat_integrations.tuning.check_report import read_check
+    from dat_integrations.tuning.unlabelled.check_report import read_check
 
     if args.read_check is None:
         show(_tune(args), args)
@@ -54,11 +54,11 @@ def run(args: argparse.Namespace) -> None:
 
 def _tune(args: argparse.Namespace) -> "UnlabelledReport":
     from dat_integrations.embedded.corpus import read_corpus
-    from dat_integrations.tuning.check_sheet import check_replaceable
-    from dat_integrations.tuning.datasets import sample
-    from dat_integrations.tuning.query_lines import read_query_lines
-    from dat_integrations.tuning.sweep import alpha_grid
-    from dat_integrations.tuning.unlabelled import UnlabelledTuning
+    from dat_integrations.tuning.measures.sweep import alpha_grid
+    from dat_integrations.tuning.readers.datasets import sample
+    from dat_integrations.tuning.readers.query_lines import read_query_lines
+    from dat_integrations.tuning.unlabelled.check_sheet import check_replaceable
+    from dat_integrations.tuning.unlabelled.run import UnlabelledTuning
 
     if args.corpus is None or args.queries is None:
         raise InputError("tuning without labels needs both --corpus PATH and --queries FILE")

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dat_integrations.tuning.api import evaluate, tune, tune_without_labels
-    from dat_integrations.tuning.check_report import CheckReport, read_check
-    from dat_integrations.tuning.evaluation_report import EvaluationReport
-    from dat_integrations.tuning.report import TuningReport
-    from dat_integrations.tuning.unlabelled_report import UnlabelledReport
+    from dat_integrations.tuning.evaluation.report import EvaluationReport
+    from dat_integrations.tuning.labelled.report import TuningReport
+    from dat_integrations.tuning.unlabelled.check_report import CheckReport, read_check
+    from dat_integrations.tuning.unlabelled.report import UnlabelledReport
 
 __all__ = [
     "CheckReport",
@@ -22,12 +22,12 @@ __all__ = [
 ]
 
 _MODULES = {
-    "CheckReport": "check_report",
-    "EvaluationReport": "evaluation_report",
-    "TuningReport": "report",
-    "UnlabelledReport": "unlabelled_report",
+    "CheckReport": "unlabelled.check_report",
+    "EvaluationReport": "evaluation.report",
+    "TuningReport": "labelled.report",
+    "UnlabelledReport": "unlabelled.report",
     "evaluate": "api",
-    "read_check": "check_report",
+    "read_check": "unlabelled.check_report",
     "tune": "api",
     "tune_without_labels": "api",
 }

@@ -5,23 +5,23 @@ from typing import Any
 
 from dat_integrations.core.checks import check_count, check_number
 from dat_integrations.core.policies import TopOne
-from dat_integrations.tuning.cases import Tunable, check_tunable, gather, scores_of
-from dat_integrations.tuning.evaluation import Evaluation
-from dat_integrations.tuning.evaluation_report import EvaluationReport
-from dat_integrations.tuning.labels import Labelled, labelled_queries
-from dat_integrations.tuning.methods import (
+from dat_integrations.tuning.evaluation.methods import (
     DEFAULT_METHODS,
     DEFAULT_METRIC,
     JUDGED_METHODS,
     MAX_CONCURRENCY,
     chosen_methods,
 )
-from dat_integrations.tuning.metrics import Metric
-from dat_integrations.tuning.report import TuningReport
+from dat_integrations.tuning.evaluation.report import EvaluationReport
+from dat_integrations.tuning.evaluation.run import Evaluation
+from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.measures.metrics import Metric
+from dat_integrations.tuning.measures.sweep import alpha_grid
 from dat_integrations.tuning.rules import RULES
-from dat_integrations.tuning.sweep import alpha_grid
-from dat_integrations.tuning.unlabelled import UnlabelledTuning
-from dat_integrations.tuning.unlabelled_report import UnlabelledReport
+from dat_integrations.tuning.runs.cases import Tunable, check_tunable, gather, scores_of
+from dat_integrations.tuning.runs.labels import Labelled, labelled_queries
+from dat_integrations.tuning.unlabelled.report import UnlabelledReport
+from dat_integrations.tuning.unlabelled.run import UnlabelledTuning
 
 
 def tune(

@@ -7,7 +7,7 @@ import webbrowser
 import pytest
 
 from dat_integrations.cli import main
-from tests.tuning.test_report import DENSE_WINS, DISTANCES, HEADER, queries
+from tests.tuning.labelled.test_report import DENSE_WINS, DISTANCES, HEADER, queries
 
 TABLE = HEADER + queries(DENSE_WINS)
 RUNS = ["--dense", "dense.run", "--sparse", "sparse.run", "--qrels", "qrels.txt"]

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from dat_integrations.core.display import one_line
 from dat_integrations.core.errors import InputError
-from dat_integrations.tuning.metrics import Metric
+from dat_integrations.tuning.measures.metrics import Metric
+from dat_integrations.tuning.measures.scores import Scores
+from dat_integrations.tuning.measures.sweep import alpha_grid
 from dat_integrations.tuning.rules import RULES
-from dat_integrations.tuning.scores import Scores
-from dat_integrations.tuning.sweep import alpha_grid
 
 PAGE_LIMITS = {"lines": 2_000_000, "bytes": 100_000_000, "queries_times_steps": 25_000_000}
 """Lower than the command's own, because a browser tab has less memory."""

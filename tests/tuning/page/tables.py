@@ -7,8 +7,8 @@ import re
 import pytest
 
 from dat_integrations.core.errors import InputError
-from dat_integrations.tuning.report import TuningReport
-from dat_integrations.tuning.table import parse_table
+from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.readers.table import parse_table
 from tests.tuning.page.browser import calculate
 
 HEADER = "query,doc,bm25,dense,relevant"

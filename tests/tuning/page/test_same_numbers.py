@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from dat_integrations.tuning.report import TuningReport
-from dat_integrations.tuning.table import parse_table
+from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.readers.table import parse_table
 from tests.tuning.page.browser import calculate
 from tests.tuning.page.tables import HEADER, SMALL, assert_same_as_python, random_table
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.tuning.page.browser import choose
 from tests.tuning.page.tables import SMALL, assert_same_as_python, random_table
-from tests.tuning.saved_tables import REFUSED, SAME
+from tests.tuning.readers.saved_tables import REFUSED, SAME
 
 HEADERS = [
     "Query ID,Doc-ID,BM25 score,Dense (cosine),Is relevant?",

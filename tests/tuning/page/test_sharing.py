@@ -9,10 +9,10 @@ from playwright.sync_api import expect
 from dat_integrations.cli import main
 from dat_integrations.core.errors import InputError
 from dat_integrations.tuning import page as package
+from dat_integrations.tuning.labelled.report import TuningReport
 from dat_integrations.tuning.page import write_page
 from dat_integrations.tuning.page.build import PAGE_LIMITS
-from dat_integrations.tuning.report import TuningReport
-from dat_integrations.tuning.table import parse_table
+from dat_integrations.tuning.readers.table import parse_table
 from tests.loopback import LoopbackServer
 from tests.tuning.page.browser import calculate, paste
 from tests.tuning.page.tables import HEADER, SMALL, close_to, random_table

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from dat_integrations.tuning.report import TuningReport
-from dat_integrations.tuning.table import parse_table
+from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.readers.table import parse_table
 from tests.tuning.page.browser import choose, drop, paste, selected
 from tests.tuning.page.tables import HEADER, SMALL, random_table
 

@@ -1,4 +1,4 @@
-// Reasons to doubt a result. Mirrors tuning/cautions.py.
+// Reasons to doubt a result. Mirrors labelled/cautions.py.
 
 function cautions(scores) {
   const [found, say, queries] = [[...scores.notes], RULES.warnings, scores.names.length];

@@ -1,4 +1,4 @@
-// Ranking metrics, from where the relevant documents stand. Mirrors tuning/metrics.py.
+// Ranking metrics, from where the relevant documents stand. Mirrors measures/metrics.py.
 
 /** `found` is the relevant candidates within the cutoff, best first; `labels` all gains, likewise. */
 const METRICS = {

@@ -1,4 +1,4 @@
-// Both children's scores as columns, one row per candidate. Mirrors tuning/scores.py.
+// Both children's scores as columns, one row per candidate. Mirrors measures/scores.py.
 
 const ABSENT = 2 ** 31 - 1;
 

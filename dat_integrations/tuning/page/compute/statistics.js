@@ -1,4 +1,4 @@
-// What a sweep shows beyond chance. Mirrors tuning/statistics.py.
+// What a sweep shows beyond chance. Mirrors measures/statistics.py.
 
 const Z_95 = 1.959963984540054;
 const T_95 = [12.706204736, 4.30265273, 3.182446305, 2.776445105, 2.570581836];

@@ -1,4 +1,4 @@
-// A metric for every query at every alpha or k. Mirrors tuning/sweep.py.
+// A metric for every query at every alpha or k. Mirrors measures/sweep.py.
 
 const PRECISION = 1e12;
 

@@ -1,4 +1,4 @@
-// Which column holds what, from the names in a header. Mirrors tuning/header.py.
+// Which column holds what, from the names in a header. Mirrors readers/header.py.
 
 const ROLES = ["query", "doc", "sparse", "dense", "relevant"];
 const REQUIRED = ["query", "sparse", "dense", "relevant"];

@@ -1,4 +1,4 @@
-// The rows of a JSON Lines file, or of a JSON list of objects. Mirrors tuning/json_table.py.
+// The rows of a JSON Lines file, or of a JSON list of objects. Mirrors readers/json_table.py.
 
 class JSONTable {
   notes = [];

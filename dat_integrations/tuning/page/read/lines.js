@@ -1,4 +1,4 @@
-// A table's text as lines and cells. Mirrors tuning/lines.py and the rules of Python's csv module.
+// A table's text as lines and cells. Mirrors readers/lines.py and the rules of Python's csv module.
 
 function splitLines(text) {
   const lines = text.split(/\r\n?|\n/, PAGE_LIMITS.lines + 2);

@@ -1,6 +1,6 @@
 // Columns of scores and labels as numbers, whichever way a file writes its decimals. A cell such as
 // 1,234 is read by what the rest of its column shows, and then the other columns.
-// Mirrors tuning/numbers.py.
+// Mirrors readers/numbers.py.
 
 const OTHER_MARK = { ",": ".", ".": "," };
 const EMPTY_WORDS = new Map(RULES.empty_words.map((word) => [word, NaN]));

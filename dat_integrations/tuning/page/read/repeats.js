@@ -1,5 +1,5 @@
 // Joins the rows of one query and document, unless they fill one cell differently.
-// Mirrors Rows.merged in tuning/rows.py.
+// Mirrors Rows.merged in readers/rows.py.
 
 function merged(rows) {
   const firstRows = new Map();

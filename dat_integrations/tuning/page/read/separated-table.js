@@ -1,5 +1,5 @@
 // The rows of a CSV or TSV file, or of cells pasted from a spreadsheet.
-// Mirrors tuning/separated_table.py.
+// Mirrors readers/separated_table.py.
 
 const HEADER_LINES = 8;
 const HEADER_CHARACTERS = 100_000;

@@ -1,4 +1,4 @@
-// A table's text as rows of scores and labels. Mirrors tuning/table.py and tuning/collector.py.
+// A table's text as rows of scores and labels. Mirrors readers/table.py and collector.py.
 
 const LOOKS_LIKE_JSON = /^\s*(?:(?:#|\/\/|```)[^\r\n]*[\r\n]\s*){0,50}(\[\s*)?\{\s*["}']/;
 

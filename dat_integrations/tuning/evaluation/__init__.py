@@ -1,0 +1,1 @@
+"""Whether the judge pays: the methods and the report of `dat eval`."""

@@ -1,0 +1,1 @@
+"""The best alpha for labelled queries: the report of `dat tune`."""

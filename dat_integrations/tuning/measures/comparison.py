@@ -1,0 +1,95 @@
+"""Whether one method beats another on the same queries, in figures and in plain words."""
+
+import math
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from dat_integrations.tuning.measures.scores import Floats
+from dat_integrations.tuning.measures.statistics import Z_95, paired
+from dat_integrations.tuning.rules import RULES
+
+Verdict = Literal["better", "worse", "not distinguishable"]
+
+SMALL_DIFFERENCE = 0.01
+"""What `queries_needed` is sized for when the means are equal."""
+_EXACT_UP_TO = 20
+_Z_POWER = 0.8416212335729143
+_FEWEST_DIFFERING = 6
+"""With fewer, even a clean sweep happens by chance more than one time in twenty."""
+
+
+class Comparison(NamedTuple):
+    """A paired test of values from 0 to 1, two-sided at 95%."""
+
+    verdict: Verdict
+    difference: float
+    interval: tuple[float, float]
+    wins: int
+    losses: int
+    ties: int
+    queries_needed: int | None
+    """How many queries would tell, four times in five. `None` if these do, or none would."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self._asdict(), "interval": list(self.interval)}
+
+    def sentence(self, subject: str, other: str, measure: str) -> str:
+        """Say it all: `DAT is better than X here: MRR +0.03 (95% interval …), with 9 wins …`."""
+        relation = "from" if self.verdict == "not distinguishable" else "than"
+        low, high = self.interval
+        text = (
+            f"{subject} is {self.verdict} {relation} {other} here: {measure} "
+            f"{self.difference:+z.4f} (95% interval {low:+z.4f} to {high:+z.4f}), with "
+            f"{counted(self.wins, 'win')}, {counted(self.losses, 'loss', 'losses')} and "
+            f"{counted(self.ties, 'tie')}."
+        )
+        if self.verdict != "not distinguishable":
+            return text
+        if self.queries_needed is None:
+            return f"{text} Any difference is too small to matter."
+        size = "this size" if self.difference else f"{SMALL_DIFFERENCE:g}"
+        return f"{text} About {self.queries_needed:,} queries would tell a difference of {size}."
+
+
+def compare(values: Floats, baseline: Floats) -> Comparison:
+    """A paired t test, which an exact test must confirm when only a few queries differ."""
+    found, count = paired(values, baseline), len(values)
+    mean = found.mean if abs(found.mean) > RULES["tolerance"] else 0.0
+    low, high, differing = max(found.low, -1.0), min(found.high, 1.0), found.wins + found.losses
+    verdict: Verdict = "not distinguishable"
+    if not differing:
+        # The largest share of differing queries that would give none one time in twenty.
+        high = 1 - 0.05 ** (1 / count)
+        low = -high
+    elif found.significant and (differing > _EXACT_UP_TO or _chance(values - baseline) <= 0.05):
+        verdict = "better" if mean > 0 else "worse"
+    else:
+        low, high = min(low, 0.0), max(high, 0.0)
+    undecided = verdict == "not distinguishable"
+    needed = _needed(mean, found.deviation, count, differing) if undecided else None
+    ties = count - differing
+    return Comparison(verdict, mean, (low, high), found.wins, found.losses, ties, needed)
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    """`1 win`, `2 wins`."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def _chance(differences: Floats) -> float:
+    """The share of all ways to flip the signs that give a sum at least this far from 0."""
+    sums = np.zeros(1)
+    for difference in differences[np.abs(differences) > RULES["tolerance"]]:
+        sums = np.concatenate([sums + difference, sums - difference])
+    return float((np.abs(sums) >= abs(differences.sum()) - 1e-9).mean())
+
+
+def _needed(mean: float, deviation: float, count: int, differing: int) -> int | None:
+    needed = ((Z_95 + _Z_POWER) * deviation / (mean or SMALL_DIFFERENCE)) ** 2
+    if mean:
+        needed = max(needed, count * (_FEWEST_DIFFERING + 2) / differing, count + 1)
+    elif (needed := max(needed, 3 / SMALL_DIFFERENCE)) <= count:
+        return None
+    unit = int(10 ** max(len(str(math.ceil(needed))) - 2, 0))
+    return math.ceil(needed / unit) * unit

@@ -1,0 +1,1 @@
+"""Tables of scores, TREC files, labelled sets and lists of queries."""

@@ -1,0 +1,1 @@
+"""Asking a retriever's children and its judge about many queries."""

@@ -1,0 +1,1 @@
+"""The best alpha by a judge's grades, and the sheet on which a person checks it."""
