@@ -1,8 +1,8 @@
-"""Reads a corpus: text and Markdown files, JSON Lines, or the SQuAD layout."""
+"""Reads a corpus: text and Markdown files, JSON records, or the SQuAD layout."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ _JSON = (".json", ".jsonl", ".ndjson")
 _ID_KEYS = ("_id", "id", "doc_id", "docid")
 _TEXT_KEYS = ("text", "contents", "content", "page_content", "body", "passage")
 _OBJECT_PER_LINE = re.compile(r"\s*+\{[^\n]*\}\s*\n\s*+\{")
+_ARRAY = re.compile(r"\s*+\[")
 
 
 def read_corpus(path: Path | str) -> list[Passage]:
@@ -67,28 +68,53 @@ def _prose_passages(path: Path, name: str) -> Iterator[Passage]:
 
 def _json_passages(path: Path) -> Iterator[Passage]:
     content = read_text(path, MAX_FILE_BYTES)
+    if _ARRAY.match(content):
+        return _record_passages(enumerate(parse_json(content, path), start=1), path, "item")
     if path.suffix.lower() == ".json" and not _OBJECT_PER_LINE.match(content):
-        yield from squad_contents(parse_json(content, path), path)[0]
-        return
+        whole = parse_json(content, path)
+        if isinstance(whole, dict) and _text(_fields(whole)) is not None:
+            return _record_passages([(1, whole)], path, "line")
+        return iter(squad_contents(whole, path)[0])
+    return _record_passages(json_lines(content, path), path, "line")
+
+
+def _record_passages(
+    records: Iterable[tuple[int, object]], path: Path, unit: str
+) -> Iterator[Passage]:
+    """`unit` is what a record's number counts: lines of the file, or items of its array."""
     seen: dict[str, tuple[int, str]] = {}
-    for line, record in json_lines(content, path):
-        passage = _passage(record, path, line)
-        first_line, text = seen.setdefault(passage.id, (line, passage.text))
-        if text != passage.text:
-            cause = f"the id {passage.id!r:.80} names another text on line {first_line}"
-            raise InputError(cause, path, line)
-        if first_line == line and text.strip():
+    for number, record in records:
+        try:
+            passage = _passage(record, f"{path.name}:{number}")
+            first, text = seen.setdefault(passage.id, (number, passage.text))
+            if text != passage.text:
+                raise ValueError(f"the id {passage.id!r:.80} names another text on {unit} {first}")
+        except ValueError as error:
+            raise InputError(str(error), f"{path}, {unit} {number}") from None
+        if first == number and text.strip():
             yield passage
 
 
-def _passage(record: dict[str, Any], path: Path, line: int) -> Passage:
-    fields = {key.strip().lower(): value for key, value in record.items() if value is not None}
-    text = next((fields[key] for key in _TEXT_KEYS if key in fields), None)
-    if not isinstance(text, str):
+def _passage(record: object, default_id: str) -> Passage:
+    if not isinstance(record, dict):
+        raise ValueError('must be an object, such as {"id": "a", "text": "…"}')
+    fields = _fields(record)
+    if (text := _text(fields)) is None:
         found = ", ".join(record) or "no keys"
-        raise InputError(f'needs a "text" key that holds a string; found {found:.200}', path, line)
-    passage_id = next((fields[key] for key in _ID_KEYS if key in fields), f"{path.name}:{line}")
+        raise ValueError(f'needs a "text" key that holds a string; found {found:.200}')
+    passage_id = next((fields[key] for key in _ID_KEYS if fields.get(key, "") != ""), default_id)
     if isinstance(passage_id, dict | list):
-        raise InputError("the id must be a string or a number", path, line)
+        raise ValueError("the id must be a string or a number")
     title = str(fields.get("title", "")).strip()
     return Passage(str(passage_id), f"{title}\n{text}" if title else text)
+
+
+def _fields(record: dict[str, Any]) -> dict[str, Any]:
+    # An export from a table writes null for an empty cell.
+    return {key.strip().lower(): "" if value is None else value for key, value in record.items()}
+
+
+def _text(fields: dict[str, Any]) -> str | None:
+    texts = [fields[key] for key in _TEXT_KEYS if key in fields]
+    text = next((text for text in texts if text != ""), "") if texts else None
+    return text if isinstance(text, str) else None

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from dat_integrations.core.errors import InputError
-from dat_integrations.embedded import corpus
+from dat_integrations.embedded import corpus, passage
 from dat_integrations.embedded.corpus import read_corpus
 from dat_integrations.embedded.files import read_text
 from dat_integrations.embedded.passage import split
@@ -42,8 +42,33 @@ def test_splitting_loses_no_text_and_repeats_no_id(markdown):
         text = "".join(rng.choices(pieces, k=200))
         passages = list(split(text, "a", markdown=markdown))
         assert "".join("".join(p.text for p in passages).split()) == "".join(text.split())
-        assert len({passage.id for passage in passages}) == len(passages)
-        assert max(len(passage.text) for passage in passages) <= 1000
+        assert len({one.id for one in passages}) == len(passages)
+        assert max(len(one.text) for one in passages) <= 1000
+
+
+@pytest.mark.parametrize("unit", ["word ", "x", "中文", "- item\n", "a" + " " * 9000])
+def test_the_splitter_is_never_given_a_long_text_whole(monkeypatch, unit):
+    given, real = [], passage.TextSplitter
+
+    class Watched:
+        def __init__(self, sizes):
+            self.splitter = real(sizes)
+
+        def chunk_indices(self, text):
+            given.append(len(text))
+            return self.splitter.chunk_indices(text)
+
+    monkeypatch.setattr(passage, "TextSplitter", Watched)
+    text = unit * (40_000 // len(unit))
+    assert "".join("".join(one.text for one in split(text, "a")).split()) == "".join(text.split())
+    assert max(given) < 10_000
+    assert sum(given) < 2 * len(text)
+
+
+def test_a_long_file_is_still_cut_at_its_headings():
+    sections = [f"# Part {number}\n\n" + "Some words. " * 50 + "End." for number in range(40)]
+    expected = [(f"a:{1 + 4 * number}", text) for number, text in enumerate(sections)]
+    assert list(split("\n\n".join(sections), "a", markdown=True)) == expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -52,6 +77,8 @@ def test_splitting_loses_no_text_and_repeats_no_id(markdown):
     [
         LINES,
         LINES.replace("\n", "\r\n\r\n"),
+        LINES + '{"id": null, "title": null, "text": null}',
+        "[" + LINES.replace("\n", ",\n", 1) + "]",
         LINES.replace('"id"', '"_ID"').replace("text", "Text"),
     ],
 )
@@ -59,6 +86,10 @@ def test_splitting_loses_no_text_and_repeats_no_id(markdown):
 def test_json_lines_read_the_same_however_they_are_saved(tmp_path, name, content, encoding):
     path = saved(tmp_path, name, content, encoding)
     assert read_corpus(path) == [("a", "Café “one”"), ("2", "Two\nMore")]
+
+
+def test_a_single_record_is_a_corpus(tmp_path):
+    assert read_corpus(saved(tmp_path, "a.json", '{"text": "One"}')) == [("a.json:1", "One")]
 
 
 def test_a_legacy_encoding_is_not_assumed_silently(tmp_path, caplog):
@@ -87,6 +118,7 @@ def test_a_bad_line_is_named(tmp_path, line, message):
     [
         ("a.txt", " \n", "holds no text"),
         ("a.txt", "\0\1\2", "not text"),
+        ("a.json", '[{"text": "a"}, "b"]', "a.json, item 2: must be an object"),
         ("a.pdf", "%PDF", "a corpus is a folder, or a file ending in"),
         ("a.json", '{"data": [{"paragraphs": [{}]}]}', 'paragraph 1 of article 1 needs "context"'),
     ],
