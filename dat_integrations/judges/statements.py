@@ -45,6 +45,7 @@ _CLOSING_GRADE = _pattern(
 
 _ITEM = _pattern(rf"[\[(']{{0,2}} ?{_VALUE}(?: ?[\])']){{0,2}}")
 _SEPARATOR = _pattern(r"(?: \([^()\d]{1,200}\))?(?:,? (?:and|&) | ?[,;|、] ?| )")
+_OPENS_ASIDE = _pattern(r"\(\d{1,9} (?!and|or|to|out of|points?\))[a-z]")
 _LEAD_IN = _pattern(
     r"[^:=]{1,200}[:=] ?|\D{0,200}?\b(?:are|is|be|them|it|say|grades?|scores?) (?:an? )?(?=\W?\d)"
 )
@@ -65,6 +66,7 @@ _INTERJECTION = _pattern(r"(?:sure|ok|okay|so|actually|wait|no|or|maybe|i mean)[
 
 _SENTENCE_END = re.compile(r"(?<=[^\d ][.!?]) (?<!e\.g\. )(?<![Nn]o\. )|(?<=[ /]\d[.!]) (?=\D)|。")
 _PROSE = _pattern(r"[^:=\d]{8,}\d[^:]*$|answer ?:")
+_ANSWERS_THE_QUERY = _pattern(r"(?:the )?(?:answer|result)s? (?:is|are|would be) ")
 _NOTHING = _pattern(r"[ .!,;|]{0,4}(?:respectively\.?)?$")
 _DOUBT = _pattern(
     r"\?|[ ,(]{0,3}(?:(?:[-–—~/]|or|to|out of|maybe|perhaps|possibly) ?){1,3}\d|\W{1,4}\d+\W{0,4}$"
@@ -104,7 +106,9 @@ def statements(lines: Sequence[str], count: int) -> Iterator[Statement]:
             if is_lone and heading is not None:
                 yield stated._replace(passage=heading)
             # "The film's rating is 4" is about a passage's content, if several grades are due.
-            elif not (is_lone and count > 1 and _PROSE.match(sentence)):
+            elif is_lone and count > 1 and _PROSE.match(sentence):
+                continue
+            elif len(stated.numbers) == count or not _ANSWERS_THE_QUERY.match(sentence):
                 yield stated
         elif headed := _HEADING.match(sentence):
             heading = _passage(headed.groups())
@@ -145,6 +149,8 @@ def _unlabelled(sentence: str, count: int) -> Statement | None:
 def _run(text: str, count: int, *, announced: bool = False) -> Statement | None:
     numbers, position, end = [], 0, 0
     while item := _ITEM.match(text, position):
+        if numbers and _OPENS_ASIDE.match(text, position):
+            break
         numbers.append(item[1])
         end = item.end()
         if not (gap := _SEPARATOR.match(text, end)):
