@@ -108,3 +108,13 @@ def embedded_children(
         EmbeddedVectorRetriever(index=dense, embeddings=embeddings, k=k),
         EmbeddedBM25Retriever(index=sparse, k=k),
     )
+
+
+def refuse_half_a_filter(*children: object) -> None:
+    """An embedded child cannot be filtered, so it would undo the other child's filter."""
+    filtered = any(getattr(child, "search_kwargs", {}).get("filter") for child in children)
+    if filtered and any(isinstance(child, EmbeddedRetriever) for child in children):
+        raise ValueError(
+            "The other child, built by from_documents, would ignore this child's filter and "
+            "return what it withholds. Pass both dense= and sparse=, each filtered."
+        )

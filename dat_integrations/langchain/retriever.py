@@ -31,7 +31,7 @@ from dat_integrations.core.policies import Policy, TopOne
 from dat_integrations.core.threads import child_pool
 from dat_integrations.langchain.child import Score, as_documents
 from dat_integrations.langchain.configurable import ConfigurableDATRetriever
-from dat_integrations.langchain.embedded import embedded_children
+from dat_integrations.langchain.embedded import embedded_children, refuse_half_a_filter
 from dat_integrations.langchain.lineage import async_skips_override
 from dat_integrations.langchain.parts import Parts
 from dat_integrations.langchain.results import results
@@ -109,7 +109,10 @@ class DATRetriever(BaseRetriever):
     ) -> Self:
         """Return a cheap copy with other children, sharing the judge and its failure state."""
         given = {"dense": dense, "sparse": sparse}
-        return self.model_copy(update={s: child for s, child in given.items() if child is not None})
+        other = self.model_copy(update={s: c for s, c in given.items() if c is not None})
+        if None in (dense, sparse):
+            refuse_half_a_filter(other.dense, other.sparse)
+        return other
 
     def explain(self, query: str, config: RunnableConfig | None = None) -> Decision:
         """Run a query, and return the whole story of how it was ranked."""

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from langchain_core.documents import Document
+from langchain_core.vectorstores import InMemoryVectorStore
 
 from dat_integrations.langchain import DATRetriever
 from tests.conformance.corpus import ROWS, Witness
@@ -83,3 +84,12 @@ async def test_an_async_query_is_embedded_by_the_async_method():
 def test_it_pickles():
     retriever = build()
     assert pickle.loads(pickle.dumps(retriever)).invoke(QUERY) == retriever.invoke(QUERY)
+
+
+def test_one_filtered_child_beside_an_embedded_one_is_refused():
+    retriever, store = build(), InMemoryVectorStore(WordEmbeddings())
+    filtered = store.as_retriever(search_kwargs={"filter": lambda document: False})
+    with pytest.raises(ValueError, match="Pass both dense= and sparse="):
+        retriever.with_children(dense=filtered)
+    assert retriever.with_children(dense=store.as_retriever()).invoke(QUERY)
+    assert retriever.with_children(dense=filtered, sparse=filtered).invoke(QUERY) == []
