@@ -46,8 +46,8 @@ def class_lines(name, kind):
     fields = getattr(kind, "model_fields", {})
     plain = not (fields or name.endswith(RESULTS))
     yield f"{name}{signature(kind)}" if plain and name != "Judge" else name
-    # The rest is the frameworks' business, or that of the engine and the tuner.
-    internal = ("_", "model_", "plan", "needs_judge", "from_scores")
+    # The rest is the frameworks' business, or that of the engine.
+    internal = ("_", "model_", "plan", "needs_judge")
     for member in sorted(m for m in members if not m.startswith(internal)):
         if member in fields:
             default = "" if fields[member].is_required() else f" = {fields[member].default!r}"
@@ -66,7 +66,7 @@ def python_lines():
             if inspect.isclass(value):
                 yield from class_lines(name, value)
             else:
-                yield f"{name}{signature(value)}"
+                yield f"{name}{signature(value)}" if callable(value) else name
     for kind in (RankedHit, ChildScore, Usage):
         yield f"{kind.__name__}: {' '.join(field.name for field in dataclasses.fields(kind))}"
     yield f"reasons: {' '.join(get_args(Reason))}"

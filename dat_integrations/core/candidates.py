@@ -29,7 +29,11 @@ class Candidates:
 
     def passage(self, hit_id: str) -> str:
         """What the judge sees of a document."""
-        return self._holder(hit_id).passage(self.item(hit_id))
+        text: object = self._holder(hit_id).passage(self.item(hit_id))
+        if not isinstance(text, str):
+            kind = type(text).__name__
+            raise TypeError(f"judge_text must return a str, and a hit's text be one, not a {kind}")
+        return text
 
     def _holder(self, hit_id: str) -> Ranking:
         return self.dense if hit_id in self.dense.position else self.sparse

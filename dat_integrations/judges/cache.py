@@ -12,13 +12,17 @@ from typing import TYPE_CHECKING, Any
 
 from dat_integrations.core.guard import JUDGE_THREADS, Remembering
 from dat_integrations.core.judge import Grades, Judge, check_judge, checked_grades
+from dat_integrations.core.log import logger
 from dat_integrations.core.threads import DaemonPool
+from dat_integrations.judges.settings import Settings
 from dat_integrations.judges.stores import MemoryStore, open_store
 
 if TYPE_CHECKING:
     from redis import Redis
 
 FORMAT_VERSION = 1
+_REACH = 3
+"""From a judge to its function, and on to that function's client."""
 
 
 class CachedJudge(Remembering):
@@ -27,7 +31,7 @@ class CachedJudge(Remembering):
     A store that is damaged, locked or out of reach costs a warning, never a query.
 
     Args:
-        judge: Any judge. For a file or Redis it needs a `key` that names its model and settings.
+        judge: Any judge. For a file or Redis, give it a `key` that names its model and settings.
         store: `None` for bounded memory, the path of a SQLite file, a `redis://` URL or a client.
     """
 
@@ -35,12 +39,9 @@ class CachedJudge(Remembering):
         check_judge(judge)
         self.judge = judge
         self._store = open_store(store)
-        if not (isinstance(self._store, MemoryStore) or (self.key and isinstance(self.key, str))):
-            raise ValueError(
-                f"a cache in a file or in Redis must tell this {type(judge).__name__} from other "
-                "judges. Give it a `key`: a str that names its model and settings, as in "
-                "ChatJudge(chat, key='llama3.2:3b')."
-            )
+        self._origin: Judge = judge._origin if isinstance(judge, CachedJudge) else judge
+        is_told_apart = isinstance(self._store, MemoryStore) or self.key
+        self._stand_in_key = None if is_told_apart else _key_from_contents(self._origin)
         self._start_pool()
 
     @property
@@ -110,10 +111,8 @@ class _Lookup:
     def __init__(self, cache: CachedJudge, query: str, passages: Sequence[str]) -> None:
         self._started = time.perf_counter()
         groups = [[text] for text in passages] if cache.independent else [list(passages)]
-        judge = cache.judge
-        while isinstance(judge, CachedJudge):
-            judge = judge.judge
-        identity = [FORMAT_VERSION, type(judge).__qualname__, str(cache.key), query]
+        key = cache.key or cache._stand_in_key
+        identity = [FORMAT_VERSION, type(cache._origin).__qualname__, str(key), query]
         self._order = [_digest([*identity, group]) for group in groups]
         self._groups = dict(zip(self._order, groups, strict=True))
         self.keys = list(self._groups)
@@ -141,6 +140,22 @@ class _Lookup:
     def grades(self) -> Grades:
         grades = (grade for key in self._order for grade in self._known.get(key, ()))
         return Grades(grades, self._fresh.usage, cached=self._fresh.cached)
+
+
+def _key_from_contents(judge: Judge) -> str:
+    """Tell a judge without a key from the others that may share its file or its Redis."""
+    if getattr(judge, "_unidentifiable", False):
+        raise ValueError(
+            "a cache in a file or in Redis cannot tell which model this judge asks, since it is "
+            "configurable or inside a function. Cache the model itself."
+        )
+    logger.warning(
+        "This %s has no `key`, so its cache goes by its class, code and present settings, and will "
+        "miss any other change to its model. Give it a str that names the model, as in "
+        "ChatJudge(chat, key='llama3.2:3b').",
+        type(judge).__name__,
+    )
+    return Settings(judge, reach=_REACH).key
 
 
 def _digest(parts: list[object]) -> str:

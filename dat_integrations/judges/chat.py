@@ -5,8 +5,9 @@ import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, cast
 
-from dat_integrations.core.judge import Grades, JudgeError, Usage, usage_of
+from dat_integrations.core.judge import Grades, Judge, JudgeError, Usage, check_judge, usage_of
 from dat_integrations.core.threads import child_pool
 from dat_integrations.judges.reply import read_grades
 from dat_integrations.judges.rubric import LAYOUT_VERSION, RUBRIC, check_prompt, fits, render
@@ -27,7 +28,7 @@ class ChatJudge:
         chat: Takes the prompt, and returns a str, `None`, content blocks or a `Reply`.
         achat: The same as an async function. Without it, async queries run `chat` on a thread.
         prompt: The rubric, with the placeholders `{query}`, `{passages}` and, if wanted, `{count}`.
-        key: Names the model and its settings, which a persistent cache must know. Not an API key.
+        key: Names the model and its settings for a cache in a file or Redis. Not an API key.
     """
 
     def __init__(
@@ -77,11 +78,26 @@ class ChatJudge:
         return _graded(await achat(prompt), query, passages)
 
 
+def as_it_is(judge: Any, prompt: str) -> Judge:
+    """What either adapter's `as_judge` makes of something that is not a chat model."""
+    if not hasattr(judge, "grade"):
+        raise TypeError(
+            f"as_judge takes a Judge or its framework's chat model, not a {type(judge).__name__}"
+        )
+    check_judge(judge)
+    if prompt != RUBRIC:
+        kind = type(judge).__name__
+        raise TypeError(f"prompt= is for a chat model, and a {kind} is already a judge")
+    return cast(Judge, judge)
+
+
 def _graded(answer: object, query: str, passages: Sequence[str]) -> Grades:
     if inspect.iscoroutine(answer):
         answer.close()
         raise TypeError("chat returned a coroutine; pass the async form second, as achat")
-    reply = answer if isinstance(answer, Reply) else Reply(answer)
+    # A LangChain message carries its tokens.
+    tokens = getattr(answer, "usage_metadata", None)
+    reply = answer if isinstance(answer, Reply) else Reply(answer, tokens)
     try:
         return Grades(
             read_grades(reply.content, len(passages), [query, *passages]), usage_of(reply)

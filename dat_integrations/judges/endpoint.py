@@ -1,12 +1,10 @@
 """Sends a prompt through the `openai` package, from any thread, event loop or forked worker."""
 
-import asyncio
 import json
 import threading
 import time
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -15,8 +13,9 @@ from dat_integrations.core.display import one_line
 from dat_integrations.core.forks import PerProcess
 from dat_integrations.core.judge import JudgeError, JudgeTimeoutError, Usage, judge_timeout
 from dat_integrations.core.redaction import describe, hiding, redact
-from dat_integrations.core.threads import child_pool
 from dat_integrations.judges.chat import Reply
+from dat_integrations.judges.loop_clients import LoopClients
+from dat_integrations.judges.settings import Settings
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI, OpenAI
@@ -36,16 +35,13 @@ class Endpoint(PerProcess):
         check_count("max_retries", max_retries, 0)
         self._url, self._api_key = url, api_key
         self._max_retries, self._request = max_retries, request
-        extras = {**(request.get("extra_headers") or {}), **(request.get("extra_query") or {})}
-        carried = [str(value) for name, value in extras.items() if _is_credential(name)]
-        self._secrets = [api_key, urlsplit(url).password, *carried]
+        self._secrets = [api_key, urlsplit(url).password, *Settings(request).secrets]
         super().__init__()
 
     def _reset(self) -> None:
         self._lock = threading.Lock()
         self._client: OpenAI | None = None
-        # An async client's connections belong to the loop that opened them.
-        self._loops: dict[asyncio.AbstractEventLoop, _LoopClient] = {}
+        self._async_clients: LoopClients[AsyncOpenAI] = LoopClients()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Endpoint, (self._url, self._api_key, self._max_retries, self._request)
@@ -68,21 +64,18 @@ class Endpoint(PerProcess):
 
     async def achat(self, prompt: str) -> Reply:
         request, body = self._arguments(prompt), _Body()
-        create = (await self._async_client()).chat.completions.with_streaming_response.create
+        client = await self._async_clients.get(self._async_client)
+        create = client.chat.completions.with_streaming_response.create
         with self._reporting():
             async with create(**request) as response:
                 async for chunk in response.iter_bytes():
                     body.add(chunk)
             return body.reply(self._secrets)
 
-    async def _async_client(self) -> "AsyncOpenAI":
-        loop = asyncio.get_running_loop()
-        if loop not in self._loops:
-            for other in list(self._loops):
-                if other.is_closed():
-                    self._loops.pop(other, None)
-            self._loops[loop] = _LoopClient()
-        return await self._loops[loop].get(self._client_options())
+    def _async_client(self) -> "AsyncOpenAI":
+        import openai
+
+        return openai.AsyncOpenAI(**self._client_options())
 
     def _client_options(self) -> dict[str, Any]:
         # Without some key the client refuses to start, or takes the environment's.
@@ -103,37 +96,10 @@ class Endpoint(PerProcess):
             except openai.AuthenticationError as error:
                 if self._api_key is not None:
                     raise
+                cause = describe(error, self._secrets)
                 raise JudgeError(
-                    "the server wants a key: pass api_key, or name the server in OPENAI_BASE_URL "
-                    f"to have OPENAI_API_KEY sent to it. {describe(error, self._secrets)}"
+                    f"the server wants a key: set OPENAI_API_KEY or pass api_key. {cause}"
                 ) from None
-
-
-class _LoopClient:
-    """The async client of one event loop, closed when that loop ends."""
-
-    def __init__(self) -> None:
-        self._starting = asyncio.Lock()
-        self._client: AsyncOpenAI | None = None
-
-    async def get(self, options: dict[str, Any]) -> "AsyncOpenAI":
-        import openai
-
-        async with self._starting:
-            if self._client is None:
-                # Reading the system's certificates would block the loop.
-                client = await child_pool.arun(partial(openai.AsyncOpenAI, **options))
-                self._client, self._closer = client, _close_with_loop(client)
-                await anext(self._closer)
-            return self._client
-
-
-async def _close_with_loop(client: "AsyncOpenAI") -> AsyncGenerator[None, None]:
-    """`asyncio.run` finishes waiting generators as it ends, and offers no other hook for that."""
-    try:
-        yield
-    finally:
-        await client.close()
 
 
 class _Body:
@@ -177,7 +143,3 @@ def _usage(reported: object) -> Usage | None:
 def _timeout() -> float:
     # A socket's timeout overflows long before a float does.
     return min(judge_timeout.get() or _TIMEOUT_OUTSIDE_A_QUERY, 86_400) + _GRACE
-
-
-def _is_credential(name: str) -> bool:
-    return any(word in name.lower() for word in ("key", "auth", "token", "secret", "cookie"))

@@ -24,8 +24,7 @@ class OpenAIJudge(ChatJudge):
     Args:
         model: The model's name on that server.
         base_url: By default `OPENAI_BASE_URL`, or else OpenAI's own.
-        api_key: By default `OPENAI_API_KEY`, which goes only to OpenAI or to `OPENAI_BASE_URL`.
-            A local server needs none.
+        api_key: By default `OPENAI_API_KEY`. A local server needs none, and `""` sends none.
         prompt: The rubric, with the placeholders `{query}`, `{passages}` and, if wanted, `{count}`.
         max_retries: Retries that the client may make. They come out of `judge_timeout`.
         **options: Sent with every request, as to `chat.completions.create`: `temperature=0`,
@@ -47,7 +46,7 @@ class OpenAIJudge(ChatJudge):
         if not model.strip():
             raise ValueError("model must be a model's name, such as 'gpt-4o-mini'")
         _check_options(options)
-        url = _environment_url() if base_url is None else base_url
+        url = (os.environ.get("OPENAI_BASE_URL") or _OPENAI_URL) if base_url is None else base_url
         self._model, self._address = model, _address(url)
         request = {"model": model, **options}
         self._endpoint = Endpoint(url, _api_key(api_key, url), max_retries, request)
@@ -77,10 +76,6 @@ def _check_options(options: Mapping[str, object]) -> None:
             )
 
 
-def _environment_url() -> str:
-    return os.environ.get("OPENAI_BASE_URL") or _OPENAI_URL
-
-
 def _address(url: str) -> str:
     """The URL without the parts that may hold a secret."""
     parts = urlsplit(url) if isinstance(url, str) else None
@@ -90,15 +85,10 @@ def _address(url: str) -> str:
 
 
 def _api_key(given: str | None, url: str) -> str | None:
-    """The key for this server. The environment's was not meant for whatever `base_url` names."""
     if given is not None and not isinstance(given, str):
         raise TypeError(f"api_key must be a str, not a {type(given).__name__}")
-    parts = urlsplit(url)
-    is_openai = parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
-    if not given and (is_openai or url.rstrip("/") == _environment_url().rstrip("/")):
-        given = os.environ.get("OPENAI_API_KEY")
-    key = (given or "").strip()
-    if is_openai and not key:
+    key = (os.environ.get("OPENAI_API_KEY", "") if given is None else given).strip()
+    if not key and f".{urlsplit(url).hostname}".endswith(".api.openai.com"):
         raise ValueError(
             "OpenAI needs a key: set OPENAI_API_KEY or pass api_key. For a local server pass "
             "base_url."

@@ -3,8 +3,7 @@
 from functools import partial
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage
+from langchain_core.language_models import BaseChatModel, BaseLanguageModel
 from langchain_core.runnables import (
     Runnable,
     RunnableConfig,
@@ -14,26 +13,30 @@ from langchain_core.runnables import (
 )
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.configurable import DynamicRunnable
+from pydantic import BaseModel
 
-from dat_integrations.core.judge import Usage, judge_timeout
-from dat_integrations.core.redaction import hiding
+from dat_integrations.core.judge import Judge, judge_timeout
+from dat_integrations.core.redaction import hiding, redact
 from dat_integrations.core.threads import child_pool
-from dat_integrations.judges.chat import ChatJudge, Reply
+from dat_integrations.judges.chat import ChatJudge, as_it_is
 from dat_integrations.judges.rubric import RUBRIC
+from dat_integrations.judges.settings import Settings
 from dat_integrations.langchain.lineage import is_async, known_classes
-from dat_integrations.langchain.settings import Settings
 from dat_integrations.langchain.tracing import NO_STREAM
 
+_INCIDENTAL = {"cache", "metadata", "name", "run_name", "streaming", "tags", "verbose"}
 
-def as_judge(model: Runnable[Any, Any], *, prompt: str = RUBRIC) -> ChatJudge:
+
+def as_judge(model: Runnable[Any, Any] | Judge, *, prompt: str = RUBRIC) -> Judge:
     """Make a judge of a chat model. `DATRetriever` does so itself; call this to cache or reword it.
 
     Args:
         model: A chat model, or a `Runnable` over one, such as `model.with_fallbacks([other])`.
+            What is already a judge comes back as it is.
         prompt: The rubric, with the placeholders `{query}`, `{passages}` and, if wanted, `{count}`.
     """
-    if not isinstance(model, Runnable):
-        raise TypeError(f"as_judge takes a LangChain chat model, not a {type(model).__name__}")
+    if not isinstance(model, Runnable) or hasattr(type(model), "grade"):
+        return as_it_is(model, prompt)
     if "BaseRetriever" in known_classes(type(model)):
         raise TypeError(
             f"the judge must be a chat model, and a {type(model).__name__} is a retriever"
@@ -45,22 +48,25 @@ class _ModelJudge(ChatJudge):
     """Holds no closure, so that it pickles if its model does."""
 
     def __init__(self, model: Runnable[Any, Any], prompt: str) -> None:
-        settings = Settings(model)
+        settings = Settings(model, _INCIDENTAL)
         self._model, self._secrets = model, settings.secrets
-        self._name = " or ".join(settings.models) or type(model).__name__
+        named = [_named(part) for part in settings.parts if isinstance(part, BaseLanguageModel)]
+        self._name = " or ".join(named) or type(model).__name__
+        self._unidentifiable = any(map(_hides_its_model, settings.parts))
+        key = None if self._unidentifiable else settings.key
         achat = self._aask if is_async(model) else None
-        super().__init__(self._ask, achat, prompt=prompt, key=settings.key)
+        super().__init__(self._ask, achat, prompt=prompt, key=key)
 
     def __repr__(self) -> str:
         return f"as_judge({self._name})"
 
-    def _ask(self, prompt: str) -> Reply:
+    def _ask(self, prompt: str) -> object:
         with hiding(*self._secrets):
-            return _reply(_fitted(self._model, self._secrets).invoke(prompt, _config()))
+            return _fitted(self._model, self._secrets).invoke(prompt, _config())
 
-    async def _aask(self, prompt: str) -> Reply:
+    async def _aask(self, prompt: str) -> object:
         with hiding(*self._secrets):
-            return _reply(await _fitted(self._model, self._secrets).ainvoke(prompt, _config()))
+            return await _fitted(self._model, self._secrets).ainvoke(prompt, _config())
 
 
 def _config() -> RunnableConfig:
@@ -69,12 +75,15 @@ def _config() -> RunnableConfig:
     return config
 
 
-def _reply(answer: object) -> Reply:
-    if not isinstance(answer, BaseMessage):
-        return Reply(answer)
-    tokens = getattr(answer, "usage_metadata", None)
-    # Not `text`, which joins content blocks with nothing between them: 3 and 4 would read 34.
-    return Reply(answer.content, tokens and Usage(tokens["input_tokens"], tokens["output_tokens"]))
+def _named(model: BaseLanguageModel[Any]) -> str:
+    name = vars(model).get("model_name") or vars(model).get("model")
+    return type(model).__name__ + (f", model={redact(name)!r}" if isinstance(name, str) else "")
+
+
+def _hides_its_model(part: object) -> bool:
+    """Whether a runnable keeps its model inside a function, or chooses one for each call."""
+    is_opaque = isinstance(part, DynamicRunnable) or not isinstance(part, BaseModel)
+    return is_opaque and isinstance(part, Runnable)
 
 
 def _fitted(runnable: Any, secrets: list[str]) -> Runnable[Any, Any]:

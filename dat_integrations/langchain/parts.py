@@ -1,6 +1,5 @@
 """A retriever's options, checked and built into the objects that answer its queries."""
 
-from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -40,7 +39,7 @@ class Parts:
         judge: Any = options.judge
         if previous is not None and previous._given_judge is judge:
             judge = previous.engine.judge
-        elif isinstance(judge, Runnable) and not hasattr(type(judge), "grade"):
+        elif isinstance(judge, Runnable):
             judge = as_judge(judge)
         self.engine: Engine = Engine(
             judge,
@@ -57,7 +56,7 @@ class Parts:
             self.engine.share_state(previous.engine)
             if previous._id_key == options.id_key:
                 self.identity = previous.identity
-        passage = options.judge_text and partial(_judge_text, options.judge_text)
+        passage = options.judge_text
         self.dense = Child("dense", options.dense, options.dense_score, self.identity, passage)
         self.sparse = Child("sparse", options.sparse, options.sparse_score, self.identity, passage)
 
@@ -90,10 +89,3 @@ class Parts:
         if run.handlers:
             await aannounce(run, decision)
         return decision
-
-
-def _judge_text(function: Callable[[Document], str], document: Document) -> str:
-    text = function(document)
-    if not isinstance(text, str):
-        raise TypeError(f"judge_text must return a str, not a {type(text).__name__}")
-    return text

@@ -1,7 +1,7 @@
 """Sends messages to an LLM, and tames the OpenAI client that many LLMs are built on."""
 
-import asyncio
 import threading
+from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 from typing import Any, cast
 
@@ -11,8 +11,7 @@ from llama_index.core.llms import ChatMessage, ChatResponse
 from dat_integrations.core.forks import PerProcess
 from dat_integrations.core.judge import judge_timeout
 from dat_integrations.core.redaction import hiding
-from dat_integrations.core.threads import child_pool
-from dat_integrations.llama_index.settings import secrets_of
+from dat_integrations.judges.loop_clients import LoopClients
 
 
 def has_openai_client(llm: BaseLLM) -> bool:
@@ -24,9 +23,9 @@ def has_openai_client(llm: BaseLLM) -> bool:
 class Caller:
     """Calls an LLM just as it is."""
 
-    def __init__(self, llm: BaseLLM) -> None:
+    def __init__(self, llm: BaseLLM, secrets: list[str]) -> None:
         self.llm = llm
-        self.secrets = secrets_of(llm)
+        self.secrets = secrets
 
     def load(self) -> None:
         """Do what the first call would otherwise have to."""
@@ -50,14 +49,14 @@ class OpenAICaller(Caller, PerProcess):
     the LLM's own span records the error.
     """
 
-    def __init__(self, llm: BaseLLM) -> None:
-        Caller.__init__(self, llm)
+    def __init__(self, llm: BaseLLM, secrets: list[str]) -> None:
+        Caller.__init__(self, llm, secrets)
         PerProcess.__init__(self)
 
     def _reset(self) -> None:
         self._lock = threading.Lock()
         self._client: Any = None
-        self._async_clients: dict[asyncio.AbstractEventLoop, Any] = {}
+        self._async_clients: LoopClients[Any] = LoopClients()
 
     def load(self) -> None:
         with self._lock:
@@ -83,32 +82,20 @@ class OpenAICaller(Caller, PerProcess):
         return response
 
     async def achat(self, messages: list[ChatMessage]) -> ChatResponse:
-        loop = asyncio.get_running_loop()
-        # Building a client reads certificates from disk.
-        client = self._async_clients.get(loop) or await child_pool.arun(lambda: self._connect(loop))
-        llm = self._copy(_aclient=client)
+        llm = self._copy(_aclient=await self._async_clients.get(self._connect))
         response: ChatResponse = await llm.achat(messages, **_timeout(llm))
         return response
 
-    def _connect(self, loop: asyncio.AbstractEventLoop) -> Any:
-        """Build one async client for each loop: its connections fail in any other."""
+    def _connect(self) -> AbstractAsyncContextManager[Any]:
         from openai import DefaultAsyncHttpxClient
 
-        with self._lock:
-            if loop not in self._async_clients:
-                client = _async_client(self._copy())
-                # An HTTP client of the user's own may hold a proxy or certificates, so it stays.
-                stock = type(client._client).__name__ == "AsyncHttpxClientWrapper"
-                fresh = DefaultAsyncHttpxClient() if stock else None
-                live = {
-                    other: kept
-                    for other, kept in self._async_clients.items()
-                    if not other.is_closed()
-                }
-                client = client.with_options(max_retries=0, http_client=fresh)
-                client.request = partial(self._hiding_secrets, client.request)
-                self._async_clients = {**live, loop: client}
-            return self._async_clients[loop]
+        client = _async_client(self._copy())
+        # An HTTP client of the user's own may hold a proxy or certificates: it stays, and open.
+        stock = type(client._client).__name__ == "AsyncHttpxClientWrapper"
+        fresh = DefaultAsyncHttpxClient() if stock else None
+        client = client.with_options(max_retries=0, http_client=fresh)
+        client.request = partial(self._hiding_secrets, client.request)
+        return client if stock else nullcontext(client)
 
     async def _hiding_secrets(self, request: Any, /, *args: Any, **kwargs: Any) -> Any:
         with hiding(*self.secrets):

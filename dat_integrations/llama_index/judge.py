@@ -6,14 +6,14 @@ from typing import Any
 from llama_index.core.base.llms.base import BaseLLM
 from llama_index.core.llms import ChatMessage, ChatResponse, TextBlock
 
-from dat_integrations.core.judge import Judge, Usage, check_judge
+from dat_integrations.core.judge import Judge, Usage
 from dat_integrations.core.redaction import hiding
-from dat_integrations.judges.chat import ChatJudge, Reply
+from dat_integrations.judges.chat import ChatJudge, Reply, as_it_is
 from dat_integrations.judges.rubric import RUBRIC
+from dat_integrations.judges.settings import Settings
 from dat_integrations.llama_index.blocking import only_blocks
 from dat_integrations.llama_index.clients import Caller, OpenAICaller, has_openai_client
 from dat_integrations.llama_index.instrumentation import forget_events
-from dat_integrations.llama_index.settings import cache_key, model_name
 
 # OpenAI and Ollama, Anthropic and the Responses API, Gemini.
 _USAGE_NAMES = (
@@ -30,28 +30,25 @@ def as_judge(llm: BaseLLM | Judge, *, prompt: str = RUBRIC) -> Judge:
         llm: Any LlamaIndex LLM, such as `Settings.llm`. It is not changed.
         prompt: The rubric, with the placeholders `{query}`, `{passages}` and, if wanted, `{count}`.
     """
-    if isinstance(llm, BaseLLM):
-        return LLMJudge(llm, prompt)
-    check_judge(llm)
-    if prompt != RUBRIC:
-        raise TypeError(f"prompt= is for an LLM, and a {type(llm).__name__} is already a judge")
-    return llm
+    return LLMJudge(llm, prompt) if isinstance(llm, BaseLLM) else as_it_is(llm, prompt)
 
 
 class LLMJudge(ChatJudge):
     """Calls `chat`, since `predict` would read the braces in a passage as a template."""
 
     def __init__(self, llm: BaseLLM, prompt: str) -> None:
-        self._caller = OpenAICaller(llm) if has_openai_client(llm) else Caller(llm)
+        settings = Settings([_model_name(llm), llm])
+        secrets = settings.secrets + Settings(getattr(llm, "_client", None)).secrets
+        self._caller = (OpenAICaller if has_openai_client(llm) else Caller)(llm, secrets)
         achat = None if only_blocks(llm.__class__, "achat") else self._aask
-        super().__init__(self._ask, achat, prompt=prompt, key=cache_key(llm))
+        super().__init__(self._ask, achat, prompt=prompt, key=settings.key)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LLMJudge, (self._caller.portable(), self._prompt)
 
     def __repr__(self) -> str:
         llm = self._caller.llm
-        return f"as_judge({type(llm).__name__}, model={model_name(llm)!r})"
+        return f"as_judge({type(llm).__name__}, model={_model_name(llm)!r})"
 
     def load(self) -> None:
         """Build the model's client, which should not count toward the deadline."""
@@ -67,6 +64,12 @@ class LLMJudge(ChatJudge):
         forget_events(self._caller.llm)
         with hiding(*self._caller.secrets):
             return _reply(await self._caller.achat([ChatMessage(role="user", content=prompt)]))
+
+
+def _model_name(llm: BaseLLM) -> str:
+    # A CustomLLM names its model only in its metadata, which OpenAI's may fail to give.
+    model = getattr(llm, "model", None)
+    return model if isinstance(model, str) else llm.metadata.model_name
 
 
 def _reply(response: ChatResponse) -> Reply:

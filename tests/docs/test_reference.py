@@ -39,8 +39,8 @@ def defaults(thing):
 @pytest.mark.parametrize("name", PUBLIC)
 def test_a_public_name_is_there_with_its_arguments_and_their_defaults(name):
     assert name.rpartition(".")[2] in words(REFERENCE)
-    if name.endswith((".Judge", "Report")):
-        return  # Users construct neither.
+    if name.endswith((".Judge", "Report", ".RUBRIC")):
+        return  # Users call none of these.
     for argument, default in defaults(PUBLIC[name]).items():
         assert argument in words(REFERENCE)
         if isinstance(default, str | int | float | None):

@@ -11,7 +11,7 @@ import pytest
 from dat_integrations.core import breaker
 from dat_integrations.core.judge import JudgeError, Usage
 from dat_integrations.judges import CachedJudge, ChatJudge, OpenAIJudge, stores
-from tests.judges.rig import ByLength, disagreeing
+from tests.judges.rig import ByLength, disagreeing, output_of
 
 
 @pytest.fixture(params=["memory", "file"])
@@ -51,12 +51,43 @@ def test_judges_share_a_file_only_with_their_own_kind_model_and_prompt(tmp_path)
             assert CachedJudge(judge, tmp_path / "c.db").grade("q", ["a"]).cached is expected
 
 
-def test_a_judge_without_a_key_can_be_cached_in_memory_only(tmp_path):
-    judge = ChatJudge(lambda prompt: "4")
-    with pytest.raises(ValueError, match="Give it a `key`"):
-        CachedJudge(judge, tmp_path / "c.db")
-    assert CachedJudge(judge).grade("q", ["a"]) == [4]
-    assert CachedJudge(ChatJudge(lambda prompt: "1")).grade("q", ["a"]) == [1]
+class Constant:
+    def __init__(self, grade):
+        self.name, self.calls = f"always {grade}", []
+
+    def grade(self, query, passages):
+        self.calls.append(query)
+        return [int(self.name[-1])]
+
+
+def test_judges_without_a_key_share_a_file_and_keep_their_own_grades(tmp_path, caplog):
+    def closure(reply):
+        return ChatJudge(lambda prompt: reply)
+
+    def judges():
+        yield from (Constant(0), CachedJudge(Constant(1)), closure("2"), closure("3"))
+        yield from (ChatJudge(lambda prompt: "4"), ChatJudge(lambda prompt: "5"))
+
+    for cached in (False, True):
+        grades = [CachedJudge(judge, tmp_path / "c.db").grade("q", ["a"]) for judge in judges()]
+        assert [(*one, one.cached) for one in grades] == [(n, cached) for n in range(6)]
+    assert "This Constant has no `key`" in caplog.text
+
+
+def test_a_judge_without_a_key_is_recognised_by_another_process(tmp_path):
+    script = """
+        from dat_integrations.judges import CachedJudge, ChatJudge
+        WORDS = {"a", "b", "c", "d"}
+        judge = CachedJudge(ChatJudge(lambda prompt: str(len(WORDS))), sys.argv[1])
+        judge.load()
+        print(judge.grade("q", ["a"]).cached)
+    """
+    assert [output_of(script, str(tmp_path / "c.db")) for _ in range(2)] == [["False"], ["True"]]
+
+
+def test_a_cache_in_memory_needs_no_key(caplog):
+    assert CachedJudge(ChatJudge(lambda prompt: "4")).grade("q", ["a"]) == [4]
+    assert not caplog.text
 
 
 @pytest.mark.parametrize("bad", [[3], [3, 9], [3, math.nan], "34", None, JudgeError("down")])

@@ -8,6 +8,8 @@ def test_the_public_names_are_pinned():
         "ChatJudge",
         "CrossEncoderJudge",
         "OpenAIJudge",
+        "RUBRIC",
+        "Reply",
     ]
 
 

@@ -42,14 +42,14 @@ def test_a_retry_happens_only_when_asked_for(server, search):
     assert search(disagreeing(patient)).reason == "judged"
 
 
-def test_the_environments_key_goes_only_to_the_environments_server(server, monkeypatch):
+def test_the_environments_key_is_sent_unless_another_or_none_is_given(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    OpenAIJudge("m", base_url=server.url).grade("q", ["a", "b"])
-    OpenAIJudge("m", base_url=server.url, api_key="given-key\n").grade("q", ["a", "b"])
+    for api_key in (None, "given-key\n", ""):
+        OpenAIJudge("m", base_url=server.url, api_key=api_key).grade("q", ["a", "b"])
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     OpenAIJudge("m").grade("q", ["a", "b"])
     sent = [headers["authorization"] for headers in server.headers]
-    assert sent == ["Bearer none", "Bearer given-key", f"Bearer {KEY}"]
+    assert sent == [f"Bearer {KEY}", "Bearer given-key", "Bearer none", f"Bearer {KEY}"]
 
 
 def test_a_server_that_wants_a_key_is_told_apart(server):
@@ -74,7 +74,8 @@ def test_the_cache_key_follows_what_changes_a_reply_and_no_secret(server):
 def test_it_works_in_one_event_loop_after_another_and_closes_each_ones_client(server):
     judge = OpenAIJudge("m", base_url=server.url)
     assert [async_search(disagreeing(judge)).reason for _ in range(3)] == ["judged"] * 3
-    assert [kept._client.is_closed() for kept in judge._endpoint._loops.values()] == [True]
+    kept = judge._endpoint._async_clients._loops.values()
+    assert [one.client.is_closed() for one in kept] == [True]
 
 
 def test_threads_and_loops_at_once_each_get_their_own_answer(server):

@@ -14,7 +14,7 @@ from langchain_core.output_parsers import StrOutputParser
 from langchain_core.runnables import ConfigurableField, RunnableLambda
 from langchain_openai import ChatOpenAI
 
-from dat_integrations.judges import CachedJudge
+from dat_integrations.judges import CachedJudge, ChatJudge
 from dat_integrations.langchain import as_judge
 from tests.langchain.fixtures import KEY, Runs, disagreeing
 
@@ -133,6 +133,25 @@ def test_the_cache_key_ignores_secrets_and_how_calls_are_made():
 def test_a_model_that_cannot_be_told_in_advance_has_no_cache_key():
     assert as_judge(RunnableLambda(lambda prompt: "3 1")).key is None
     assert as_judge(WRAPPERS["configurable"](openai())).key is None
+
+
+def test_a_model_chosen_for_each_call_is_not_cached_in_a_file(tmp_path):
+    with pytest.raises(ValueError, match="cannot tell which model"):
+        CachedJudge(as_judge(WRAPPERS["configurable"](openai())), tmp_path / "grades.db")
+
+
+def test_a_judge_comes_back_as_it_is():
+    judge = as_judge(openai())
+    assert as_judge(judge) is judge
+
+
+def test_a_models_own_method_reports_tokens_and_is_told_apart_in_a_file(server, tmp_path):
+    def grade(name):
+        judge = ChatJudge(openai(model=name, base_url=server.url).invoke)
+        return CachedJudge(judge, tmp_path / "grades.db").grade("q", ["a", "b"])
+
+    assert grade("a").usage.input_tokens == 120
+    assert [grade("a").cached, grade("b").cached] == [True, False]
 
 
 def test_a_persistent_cache_serves_a_model_that_is_built_again(server, tmp_path):

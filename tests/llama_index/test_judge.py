@@ -111,7 +111,7 @@ def test_a_judge_comes_back_as_it_is_and_takes_no_prompt():
     assert as_judge(judge) is judge
     with pytest.raises(TypeError, match="already a judge"):
         as_judge(judge, prompt="{query} {passages}")
-    with pytest.raises(TypeError, match="a str has none"):
+    with pytest.raises(TypeError, match="chat model, not a str"):
         as_judge("gpt-4o")
 
 
@@ -177,6 +177,20 @@ def test_it_works_in_one_event_loop_after_another(server, make):
     asyncio.run(llm.achat([ChatMessage(content="The application's own call")]))
     retriever = hybrid(judge=llm)
     assert [asyncio.run(retriever.aexplain(SPLIT_QUERY)).error for _ in range(3)] == [None] * 3
+
+
+def test_a_loops_client_is_closed_with_it_unless_it_is_the_users(server):
+    own = openai.DefaultAsyncHttpxClient()
+    ours, theirs = as_judge(gpt(server.url)), as_judge(gpt(server.url, async_http_client=own))
+    for judge in (ours, ours, theirs):
+        asyncio.run(judge.agrade("q", ["a", "b"]))
+    kept = ours._caller._async_clients._loops.values()
+    assert ([one.client.is_closed() for one in kept], own.is_closed) == ([True], False)
+
+
+def test_a_judge_text_that_gives_no_text_is_an_error_and_not_the_judges_fault(run):
+    with pytest.raises(TypeError, match="judge_text must return a str"):
+        run.retrieve(hybrid(judge_text=lambda node: node.metadata.get("absent")), SPLIT_QUERY)
 
 
 def test_the_users_own_http_clients_are_used(run, server):
