@@ -2,8 +2,9 @@
 
 import argparse
 
-from dat_integrations.cli.judged_runs import add_judging_flags, concurrency_from, show, whole_number
-from dat_integrations.cli.models import add_model_flags, children_from, judge_from
+from dat_integrations.cli.judged_runs import add_judging_flags, concurrency_from, show
+from dat_integrations.cli.labelled_set import add_set_flags, children_for, set_from
+from dat_integrations.cli.models import add_model_flags, judge_from
 from dat_integrations.core.dat import DAT
 from dat_integrations.core.errors import InputError
 from dat_integrations.core.judge import JudgeError
@@ -15,8 +16,6 @@ from dat_integrations.tuning.evaluation.methods import (
     METHODS,
     chosen_methods,
 )
-
-_DEPTH = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what alpha is tuned on and the verdict tests: mrr, mrr@K, hit@K, p@K, recall@K or "
         f"ndcg@K (default: {DEFAULT_METRIC})",
     )
-    parser.add_argument("--split", help="which BEIR labels (default: test, else dev)")
-    parser.add_argument("--limit", type=whole_number, metavar="N", help="draw N queries at random")
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="for --limit (default: 0)")
+    add_set_flags(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_judging_flags(parser)
     add_model_flags(parser)
@@ -44,14 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from dat_integrations.tuning.evaluation.run import Evaluation
     from dat_integrations.tuning.measures.metrics import Metric
-    from dat_integrations.tuning.readers.datasets import read_dataset, sample
 
     methods, metric = chosen_methods(args.methods), Metric.parse(args.metric)
-    dataset = read_dataset(args.dataset, args.split)
-    queries = sample(dataset.queries, args.limit, args.seed)
+    dataset = set_from(args, args.dataset)
     judge = judge_from(args) if set(methods) & set(JUDGED_METHODS) else None
-    texts = [query.text for query in queries]
-    dense, sparse = children_from(args, dataset.passages, max(_DEPTH, metric.cutoff or 0), texts)
+    dense, sparse = children_for(args, dataset)
     dat = DAT(
         dense=dense, sparse=sparse, judge=judge, policy=RRF(), judge_timeout=args.judge_timeout
     )
@@ -59,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
         dat, methods, metric, judge_concurrency=concurrency_from(args), fresh=args.fresh
     )
     try:
-        report = evaluation.run(queries, dataset.unlabelled)
+        report = evaluation.run(dataset.queries, dataset.unlabelled)
     except JudgeError as error:
         raise InputError(str(error)) from None
     show(report, args)

@@ -8,7 +8,7 @@ from dat_integrations.core.log import logger
 from dat_integrations.tuning.evaluation.methods import MAX_CONCURRENCY
 
 if TYPE_CHECKING:
-    from dat_integrations.tuning import EvaluationReport, UnlabelledReport
+    from dat_integrations.tuning.display.report import Report
 
 _SERVER_CONCURRENCY = 4
 
@@ -32,13 +32,17 @@ def concurrency_from(args: argparse.Namespace) -> int:
     return int(args.concurrency or (1 if args.judge.startswith("local") else _SERVER_CONCURRENCY))
 
 
-def show(report: "EvaluationReport | UnlabelledReport", args: argparse.Namespace) -> None:
+def show(report: "Report", args: argparse.Namespace) -> None:
     """Warnings go to standard error, and first, so that the terminal ends on the result."""
     for warning in report.warnings:
         logger.warning("%s", warning)
-    print(
-        json.dumps(report.to_dict(), allow_nan=False) if args.json else report._without_warnings()
-    )
+    print(as_output(report, args))
+
+
+def as_output(report: "Report", args: argparse.Namespace) -> str:
+    if args.json:
+        return json.dumps(report.to_dict(), allow_nan=False)
+    return report._without_warnings()
 
 
 def whole_number(text: str) -> int:

@@ -1,17 +1,15 @@
 """Find the best alpha for your data: a table of scores, TREC runs, or a labelled set."""
 
 import argparse
-import json
 import os
 import re
 import sys
-import webbrowser
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dat_integrations.cli import tune_unlabelled
-from dat_integrations.cli.judged_runs import whole_number
-from dat_integrations.cli.models import add_model_flags, children_from
+from dat_integrations.cli import tune_page, tune_unlabelled
+from dat_integrations.cli.judged_runs import as_output
+from dat_integrations.cli.labelled_set import add_set_flags, children_for, set_from
+from dat_integrations.cli.models import add_model_flags
 from dat_integrations.core.dat import DAT
 from dat_integrations.core.errors import InputError
 from dat_integrations.core.log import logger
@@ -21,7 +19,6 @@ from dat_integrations.tuning.rules import RULES
 if TYPE_CHECKING:
     from dat_integrations.tuning.measures.scores import Scores
 
-_DEPTH = 20
 _TREC_FLAGS = ("dense", "sparse", "qrels")
 _SET_FLAGS = ("limit", "split", "embedder", "multilingual")
 _JUDGE_FLAGS = ("base_url", "concurrency", "fresh")
@@ -61,17 +58,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     trec.add_argument("--dense", metavar="RUN", help="the dense child's run")
     trec.add_argument("--sparse", metavar="RUN", help="the sparse child's run")
     trec.add_argument("--qrels", metavar="QRELS", help="the labels, in TREC's or BEIR's format")
-    sets = parser.add_argument_group("a labelled set")
-    sets.add_argument("--split", help="which BEIR labels (default: test, else dev)")
-    sets.add_argument("--limit", type=whole_number, metavar="N", help="draw N queries at random")
-    sets.add_argument("--seed", type=int, default=0, metavar="S", help="for --limit (default: 0)")
+    add_set_flags(parser.add_argument_group("a labelled set"))
     tune_unlabelled.add_arguments(parser)
     add_model_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from dat_integrations.tuning.labelled.report import TuningReport
-    from dat_integrations.tuning.labelled.wording import as_text
+    from dat_integrations.tuning.labelled.run import tune_scores
     from dat_integrations.tuning.measures.metrics import Metric
     from dat_integrations.tuning.measures.sweep import alpha_grid
 
@@ -95,17 +88,16 @@ def run(args: argparse.Namespace) -> None:
             "tuning on labels calls no judge, so leave the judge's flags out. "
             "To measure a judge, use dat eval"
         )
-    _check_page_file(args)
+    tune_page.check_file(args)
     scores = _scores(args)
     if scores is not None:
-        report = TuningReport.from_scores(scores, args.metric, args.steps)
-        result = report.to_dict()
-        text = json.dumps(result, allow_nan=False) if args.json else as_text(result, warn=False)
-        print(text, flush=True)
+        report = tune_scores(scores, args.metric, args.steps)
+        print(as_output(report, args), flush=True)
+        # Last, where a long curve cannot push them off the screen: they may void the result.
         for warning in report.warnings:
             logger.warning("%s", warning)
     if args.web or args.html:
-        _page(args, scores)
+        tune_page.run(args, scores)
 
 
 def _scores(args: argparse.Namespace) -> "Scores | None":
@@ -152,49 +144,13 @@ def _runs(args: argparse.Namespace) -> "Scores":
 
 
 def _labelled_set(args: argparse.Namespace) -> "Scores":
-    from dat_integrations.tuning.measures.metrics import Metric
-    from dat_integrations.tuning.readers.datasets import read_dataset, sample
     from dat_integrations.tuning.runs.cases import gather, scores_of
 
     _refuse(args, ("dense_is_distance",), "a labelled set, whose dense scores are cosines")
-    dataset = read_dataset(args.input, args.split)
-    queries = sample(dataset.queries, args.limit, args.seed)
-    depth = max(_DEPTH, Metric.parse(args.metric).cutoff or 0)
-    texts = [query.text for query in queries]
-    dense, sparse = children_from(args, dataset.passages, depth, texts)
-    cases = gather(DAT(dense=dense, sparse=sparse, policy=RRF()), queries, 1, True)
+    dataset = set_from(args, args.input)
+    dense, sparse = children_for(args, dataset)
+    cases = gather(DAT(dense=dense, sparse=sparse, policy=RRF()), dataset.queries, 1, True)
     return scores_of(cases, dataset.unlabelled)
-
-
-def _check_page_file(args: argparse.Namespace) -> None:
-    """With the file name forgotten, `--html scores.csv` would write over the scores."""
-    if args.html is None:
-        return
-    if Path(args.html).suffix.lower() not in (".html", ".htm"):
-        raise InputError("--html takes the name of the page to write, ending in .html", args.html)
-    if not Path(args.html).parent.is_dir():
-        raise InputError("cannot be written: there is no such folder", args.html)
-
-
-def _page(args: argparse.Namespace, scores: "Scores | None") -> None:
-    from dat_integrations.embedded.files import cache_folder
-    from dat_integrations.tuning.page import write_page
-
-    path = Path(args.html or cache_folder() / "tuner.html")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"cannot be made: {error.strerror}. Use --html FILE", path.parent
-        ) from None
-    name = "standard input" if args.input == "-" else Path(args.input or args.qrels or "").name
-    write_page(
-        path, scores, args.metric, args.steps, dense_is_distance=args.dense_is_distance, source=name
-    )
-    # With no report, the path is the result.
-    print(f"The page is at {path.resolve()}", file=sys.stdout if scores is None else sys.stderr)
-    if args.web and not webbrowser.open(path.resolve().as_uri()):
-        logger.warning("No browser could be started. Open that file in one.")
 
 
 def _given(args: argparse.Namespace, flags: tuple[str, ...]) -> list[str]:

@@ -15,6 +15,7 @@ from dat_integrations.tuning.evaluation.methods import (
 from dat_integrations.tuning.evaluation.report import EvaluationReport
 from dat_integrations.tuning.evaluation.run import Evaluation
 from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.labelled.run import tune_scores
 from dat_integrations.tuning.measures.metrics import Metric
 from dat_integrations.tuning.measures.sweep import alpha_grid
 from dat_integrations.tuning.rules import RULES
@@ -50,7 +51,7 @@ def tune(
     alpha_grid(steps)
     labelled, skipped = labelled_queries(queries)
     cases = gather(retriever, labelled, concurrency, progress)
-    return TuningReport.from_scores(scores_of(cases, skipped), metric, steps)
+    return tune_scores(scores_of(cases, skipped), metric, steps)
 
 
 def evaluate(

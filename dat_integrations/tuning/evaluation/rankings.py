@@ -9,8 +9,9 @@ from dat_integrations.policies import RRF, Cascade, Fixed, TopOne
 from dat_integrations.tuning.evaluation.results import Result
 from dat_integrations.tuning.measures.metrics import Metric
 from dat_integrations.tuning.runs.cases import Case
+from dat_integrations.tuning.runs.judging import Judging
 from dat_integrations.tuning.runs.labels import ranked_gains
-from dat_integrations.tuning.runs.trial import Judging, Trial
+from dat_integrations.tuning.runs.trial import Trial
 
 Setting = tuple[Policy, float]
 """A policy and its prior alpha."""

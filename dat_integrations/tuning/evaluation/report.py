@@ -3,10 +3,12 @@
 import copy
 from typing import Any
 
-from dat_integrations.tuning.display.layout import Block, Figure, Table, as_html, as_text
+from dat_integrations.tuning.display.layout import Block, Figure, Table, counted, counted_queries
 from dat_integrations.tuning.display.methods_plot import methods_svg
+from dat_integrations.tuning.display.report import Report
+from dat_integrations.tuning.display.verdict import sentence
 from dat_integrations.tuning.evaluation.methods import REPORTED_METRICS
-from dat_integrations.tuning.measures.comparison import Comparison, counted
+from dat_integrations.tuning.measures.comparison import Comparison
 from dat_integrations.tuning.measures.metrics import Metric
 from dat_integrations.tuning.rules import RULES
 
@@ -24,18 +26,11 @@ _COST_LEGEND = (
     "Costs are what each method would cost live on its own, whatever this run shared or resumed. "
     "The added latency is over the queries that call the judge. A dash means not measured."
 )
+_HELD_OUT = " In the comparison, each query gets an alpha that was tuned without it."
 
 
-class EvaluationReport:
-    """Prints as tables, shows as tables and a plot in a notebook, and has `to_dict()`."""
-
-    def __init__(self, data: dict[str, Any]) -> None:
-        self._data = data
-
-    @property
-    def queries(self) -> int:
-        """How many labelled queries were run."""
-        return int(self._data["queries"])
+class EvaluationReport(Report):
+    """Each method's figures, and whether the judge pays. Print it, or show it in a notebook."""
 
     @property
     def verdict(self) -> str | None:
@@ -48,58 +43,38 @@ class EvaluationReport:
         """Each method's figures: `report.methods["dat"]["p@1"]`."""
         return dict(copy.deepcopy(self._data["methods"]))
 
-    @property
-    def best_alpha(self) -> float:
-        """The fixed alpha that is best on all of the queries."""
-        return float(self._data["best_alpha"])
-
-    @property
-    def warnings(self) -> list[str]:
-        return list(self._data["warnings"])
-
-    def to_dict(self) -> dict[str, Any]:
-        """Everything in the report, as `dat eval --json` prints it."""
-        return copy.deepcopy(self._data)
-
-    def __str__(self) -> str:
-        return as_text(_blocks(self._data))
-
-    __repr__ = __str__
-
-    def _without_warnings(self) -> str:
-        return as_text(_blocks({**self._data, "warnings": []}))
-
-    def _repr_html_(self) -> str:
-        return as_html(_blocks(self._data))
+    def _blocks(self, warnings: list[Block]) -> list[Block]:
+        return _laid_out(self._data, warnings)
 
 
-def _blocks(report: dict[str, Any]) -> list[Block]:
+def _laid_out(report: dict[str, Any], warnings: list[Block]) -> list[Block]:
     metrics = [Metric.parse(name) for name in dict.fromkeys([*REPORTED_METRICS, report["metric"]])]
-    metric, methods, differ = (
-        Metric.parse(report["metric"]),
-        report["methods"],
-        report["tops_differ"],
-    )
+    metric = Metric.parse(report["metric"])
+    methods, differ = report["methods"], report["tops_differ"]
     judge = f", judged by {report['judge']}" if report["judge"] else ""
     blocks: list[Block] = [
-        _figures(f"{_queries(report['queries'])}{judge}", methods, metrics),
+        _figures(f"{counted_queries(report['queries'])}{judge}", methods, metrics),
         Figure(methods_svg(methods, metric)),
     ]
     if differ["queries"]:
-        title = f"The {_queries(differ['queries'])} whose two tops differ"
+        title = f"The {counted_queries(differ['queries'])} whose two tops differ"
         blocks.append(_figures(title, differ["methods"], metrics))
     if report["judge"]:
         blocks.append(_COST_LEGEND)
     blocks += _alphas(methods)
     blocks.append(
-        f"The best fixed alpha by {metric.title} on all queries is {report['best_alpha']:g}. "
-        "best_fixed and dat_tuned give each query an alpha that was tuned without it."
+        f"The best fixed alpha by {metric.title} on all queries is {report['best_alpha']:g}."
+        + _HELD_OUT * bool(report["comparisons"] or "best_fixed" in methods)
         + _overfitted(methods, metric)
         + _coverage(report)
     )
-    blocks += [f"Warning: {warning}" for warning in report["warnings"]]
     first, *others = [_sentence(found, report) for found in report["comparisons"]] or [""]
-    return [*blocks, *others, f"Verdict: {first or 'none, since no method here uses a judge.'}"]
+    return [
+        *blocks,
+        *warnings,
+        *others,
+        f"Verdict: {first or 'none, since no method here uses a judge.'}",
+    ]
 
 
 def _figures(title: str, methods: dict[str, Any], metrics: list[Metric]) -> Table:
@@ -147,9 +122,11 @@ def _overfitted(methods: dict[str, Any], metric: Metric) -> str:
 def _coverage(report: dict[str, Any]) -> str:
     text = ""
     if report["unreachable"]:
-        text += f" Unreachable: {_queries(report['unreachable'])} with no relevant candidate."
+        text += (
+            f" Unreachable: {counted_queries(report['unreachable'])} with no relevant candidate."
+        )
     if report["skipped"]:
-        text += f" Skipped: {_queries(report['skipped'])} with no labels."
+        text += f" Skipped: {counted_queries(report['skipped'])} with no labels."
     return text
 
 
@@ -158,12 +135,8 @@ def _sentence(found: dict[str, Any], report: dict[str, Any]) -> str:
     if found["depth"] is not None:
         measure += f" over the first {counted(found['depth'], 'hit')}"
     comparison = Comparison(*(found[field] for field in Comparison._fields))
-    text = comparison.sentence(_SUBJECTS[found["method"]], _OTHERS[found["against"]], measure)
+    text = sentence(comparison, _SUBJECTS[found["method"]], _OTHERS[found["against"]], measure)
     if found["reliable"]:
         return text
     row = report["methods"][found["method"]]
     return f"UNRELIABLE, because {row['failures']:,} of {row['calls']:,} judgments failed. {text}"
-
-
-def _queries(count: int) -> str:
-    return counted(count, "query", "queries")

@@ -19,10 +19,10 @@ from dat_integrations.tuning.measures.sweep import alpha_grid, sweep_alpha
 from dat_integrations.tuning.readers.datasets import LabelledQuery
 from dat_integrations.tuning.rules import RULES
 from dat_integrations.tuning.runs.cases import Case, Tunable, ask_other, gather, names_of, scores_of
+from dat_integrations.tuning.runs.judging import Judging
 from dat_integrations.tuning.runs.labels import best_label
 from dat_integrations.tuning.runs.progress import each
 from dat_integrations.tuning.runs.recorded_judge import judge_name
-from dat_integrations.tuning.runs.trial import Judging
 
 MANY_FAILURES = 0.05
 """From this share of failed calls on, a verdict speaks of the outage more than of the judge."""

@@ -1,4 +1,4 @@
-"""Whether one method beats another on the same queries, in figures and in plain words."""
+"""Whether one method beats another on the same queries."""
 
 import math
 from typing import Any, Literal, NamedTuple
@@ -34,23 +34,6 @@ class Comparison(NamedTuple):
     def to_dict(self) -> dict[str, Any]:
         return {**self._asdict(), "interval": list(self.interval)}
 
-    def sentence(self, subject: str, other: str, measure: str) -> str:
-        """Say it all: `DAT is better than X here: MRR +0.03 (95% interval …), with 9 wins …`."""
-        relation = "from" if self.verdict == "not distinguishable" else "than"
-        low, high = self.interval
-        text = (
-            f"{subject} is {self.verdict} {relation} {other} here: {measure} "
-            f"{self.difference:+z.4f} (95% interval {low:+z.4f} to {high:+z.4f}), with "
-            f"{counted(self.wins, 'win')}, {counted(self.losses, 'loss', 'losses')} and "
-            f"{counted(self.ties, 'tie')}."
-        )
-        if self.verdict != "not distinguishable":
-            return text
-        if self.queries_needed is None:
-            return f"{text} Any difference is too small to matter."
-        size = "this size" if self.difference else f"{SMALL_DIFFERENCE:g}"
-        return f"{text} About {self.queries_needed:,} queries would tell a difference of {size}."
-
 
 def compare(values: Floats, baseline: Floats) -> Comparison:
     """A paired t test, which an exact test must confirm when only a few queries differ."""
@@ -70,11 +53,6 @@ def compare(values: Floats, baseline: Floats) -> Comparison:
     needed = _needed(mean, found.deviation, count, differing) if undecided else None
     ties = count - differing
     return Comparison(verdict, mean, (low, high), found.wins, found.losses, ties, needed)
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    """`1 win`, `2 wins`."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def _chance(differences: Floats) -> float:

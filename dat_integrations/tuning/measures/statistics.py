@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,9 +73,20 @@ def best_step(curve: Floats) -> int:
     return min(middles)[2]
 
 
-def near_best(values: Floats, best: int) -> list[bool]:
-    """For each step of `values[query, step]`, whether a paired test cannot tell it from `best`."""
-    return [not paired(values[:, best], column).significant for column in values.T]
+def curve_summary(values: Floats, alphas: Sequence[float]) -> dict[str, Any]:
+    """From `values[query, step]`: the best alpha, and those that cannot be told from it."""
+    curve = values.mean(axis=0)
+    best = best_step(curve)
+    near = [not paired(values[:, best], column).significant for column in values.T]
+    return {
+        "best_alpha": alphas[best],
+        "best_value": float(curve[best]),
+        "curve": [
+            {"alpha": alpha, "value": value, "near_best": flag}
+            for alpha, value, flag in zip(alphas, curve.tolist(), near, strict=True)
+        ],
+        "alpha_range": [alphas[step] for step in stretch_around(near, best)],
+    }
 
 
 def stretch_around(flags: Sequence[bool], step: int) -> tuple[int, int]:

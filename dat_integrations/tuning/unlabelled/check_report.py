@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from dat_integrations.core.errors import InputError
-from dat_integrations.tuning.display.layout import Block, as_html, as_text
-from dat_integrations.tuning.measures.comparison import compare, counted
+from dat_integrations.tuning.display.layout import Block, as_html, as_text, counted, counted_queries
+from dat_integrations.tuning.display.verdict import change, relation, tally
+from dat_integrations.tuning.measures.comparison import compare
 from dat_integrations.tuning.unlabelled.check_sheet import read_sheet
 
 
@@ -45,18 +46,15 @@ class CheckReport:
         return as_html(self._blocks())
 
     def _blocks(self) -> list[Block]:
-        low, high = self.interval
-        relation = "from" if self.verdict == "not distinguishable" else "than"
         advice = " Finish the sheet for a firmer answer." if self.unanswered else ""
         if self.queries_needed:
             advice += f" A sheet from about {self.queries_needed:,} queries would tell."
         return [
-            f"By your choices alpha {self.new_alpha:.3g} has {counted(self.wins, 'win')}, "
-            f"{counted(self.losses, 'loss', 'losses')} and {counted(self.ties, 'tie')}, with "
-            f"{counted(self.unanswered, 'row')} unanswered. As a share of all "
-            f"{counted(self.queries, 'query', 'queries')}, the first hit gains {self.gain:+z.3f} "
-            f"(95% interval {low:+z.3f} to {high:+z.3f}).",
-            f"Verdict: alpha {self.new_alpha:.3g} is {self.verdict} {relation} alpha "
+            f"By your choices alpha {self.new_alpha:.3g} has "
+            f"{tally(self.wins, self.losses, self.ties)}, with {counted(self.unanswered, 'row')} "
+            f"unanswered. As a share of all {counted_queries(self.queries)}, the first hit gains "
+            f"{change(self.gain, *self.interval)}.",
+            f"Verdict: alpha {self.new_alpha:.3g} is {relation(self.verdict)} alpha "
             f"{self.current_alpha:.3g} here.{advice}",
         ]
 

@@ -1,6 +1,5 @@
 """An alpha that a model chose, with the means to have a person check it."""
 
-import copy
 import os
 import shlex
 from collections.abc import Sequence
@@ -9,49 +8,32 @@ from typing import Any
 
 from dat_integrations.core.blend import blend
 from dat_integrations.core.candidates import Candidates
-from dat_integrations.tuning.display.curve_plot import curve_svg
-from dat_integrations.tuning.display.layout import Block, Code, Figure, Table, as_html, as_text
-from dat_integrations.tuning.measures.comparison import counted
+from dat_integrations.tuning.display.alpha_result import (
+    code_for,
+    curve_blocks,
+    how_to_apply,
+    range_sentence,
+)
+from dat_integrations.tuning.display.layout import Block, Code, counted, counted_queries
+from dat_integrations.tuning.display.report import Report
 from dat_integrations.tuning.unlabelled.check_sheet import Change, write_sheet
 
 
-class UnlabelledReport:
-    """Prints as a table, shows as a table and a plot in a notebook, and has `to_dict()`."""
+class UnlabelledReport(Report):
+    """The alpha that the judge prefers. Print it, or show it in a notebook."""
 
     def __init__(self, data: dict[str, Any], found: Sequence[tuple[str, Candidates]]) -> None:
         best, current = data["best_alpha"], data["current_alpha"]
         firsts = (Change(query, _first(hits, best), _first(hits, current)) for query, hits in found)
         self._changes = [change for change in firsts if change.new != change.current]
         self._asked = len(found)
-        start = "DATRetriever(dense=dense, sparse=sparse"
-        code = {
-            "with_judge": f"{start}, judge=judge, prior_alpha={round(best, 12)})",
-            "without_judge": f"{start}, policy=Fixed({round(best, 12)}))",
-        }
-        self._data: dict[str, Any] = {
-            **data,
-            "changed": len(self._changes),
-            "check_sheet": None,
-            "code": code,
-        }
-
-    @property
-    def best_alpha(self) -> float:
-        """The alpha whose first hit the judge most often prefers."""
-        return float(self._data["best_alpha"])
+        check = {"changed": len(self._changes), "check_sheet": None}
+        super().__init__({**data, **check, "code": code_for(best)})
 
     @property
     def curve(self) -> list[tuple[float, float]]:
         """Each alpha with the share of queries on which the judge prefers its first hit."""
         return [(point["alpha"], point["value"]) for point in self._data["curve"]]
-
-    @property
-    def queries(self) -> int:
-        return int(self._data["queries"])
-
-    @property
-    def warnings(self) -> list[str]:
-        return list(self._data["warnings"])
 
     def write_check(self, path: str | os.PathLike[str]) -> int:
         """Write the queries whose first hit changes to a CSV sheet, and return how many there are.
@@ -64,20 +46,22 @@ class UnlabelledReport:
             self._data["check_sheet"] = os.fspath(path)
         return len(self._changes)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Everything in the report, as `dat tune --json` prints it."""
-        return copy.deepcopy(self._data)
-
-    def __str__(self) -> str:
-        return as_text(_blocks(self._data))
-
-    __repr__ = __str__
-
-    def _without_warnings(self) -> str:
-        return as_text(_blocks({**self._data, "warnings": []}))
-
-    def _repr_html_(self) -> str:
-        return as_html(_blocks(self._data))
+    def _blocks(self, warnings: list[Block]) -> list[Block]:
+        report, cost = self._data, self._data["cost"]
+        queries = counted_queries(self.queries)
+        headline = f"Best alpha: {self.best_alpha:.3g} (model-labelled), over {queries}"
+        return [
+            *curve_blocks(report, headline, "agreement"),
+            "Agreement is the share of queries on which the judge prefers no other alpha's first "
+            f"hit. It is not accuracy. Alpha matters to the judge on {report['contested']:,} of "
+            f"the queries; finding that took {counted(cost['calls'], 'call')} for "
+            f"{counted(cost['judged'], 'passage')}. {range_sentence(report)}",
+            f"This result is model-labelled by {report['judge']}, and only as good as that judge "
+            "is on your documents.",
+            *_how_to_check(report),
+            *warnings,
+            *how_to_apply(report),
+        ]
 
 
 def _first(candidates: Candidates, alpha: float) -> str:
@@ -86,50 +70,11 @@ def _first(candidates: Candidates, alpha: float) -> str:
     return candidates.passage(blend(candidates, alpha)[0][0])
 
 
-def _blocks(report: dict[str, Any]) -> list[Block]:
-    best, (low, high), cost = report["best_alpha"], report["alpha_range"], report["cost"]
-    rows = [
-        [
-            f"{point['alpha']:.3f}",
-            f"{point['value']:.4f}",
-            "*" if point["alpha"] == best else "~" if point["near_best"] else "",
-        ]
-        for point in report["curve"]
-    ]
-    queries = counted(report["queries"], "query", "queries")
-    return [
-        Table(
-            f"Best alpha: {best:.3g} (model-labelled), over {queries}",
-            ["alpha", "agreement", ""],
-            rows,
-        ),
-        Figure(curve_svg(report, "Agreement with the judge")),
-        "Agreement is the share of queries on which the judge prefers no other alpha's first hit. "
-        "It is not accuracy. * marks the best, and ~ those that cannot be told from it "
-        f"({low:.3g} to {high:.3g}, 95%). Alpha matters to the judge on {report['contested']:,} of "
-        f"the queries; finding that took {counted(cost['calls'], 'call')} for "
-        f"{counted(cost['judged'], 'passage')}.",
-        f"This result is model-labelled by {report['judge']}, and only as good as that judge is on "
-        "your documents.",
-        *_how_to_check(report),
-        *(f"Warning: {warning}" for warning in report["warnings"]),
-        "To apply it:",
-        Code(
-            "from dat_integrations.policies import Fixed\n"
-            f"retriever = {report['code']['without_judge']}  # no judge\n"
-            f"retriever = {report['code']['with_judge']}"
-        ),
-        "Rerun after changing the embedding model, the corpus or the number of hits per child.",
-    ]
-
-
 def _how_to_check(report: dict[str, Any]) -> list[Block]:
     against = f"Against alpha {report['current_alpha']:.3g}, the one in use,"
     if not report["changed"]:
         return [f"{against} no first hit changes, so there is nothing to check."]
-    changes = (
-        f"{against} the first hit changes on {counted(report['changed'], 'query', 'queries')}."
-    )
+    changes = f"{against} the first hit changes on {counted_queries(report['changed'])}."
     if report["check_sheet"] is None:
         return [
             f"{changes} To check the result, write them to a spreadsheet with --write-check "

@@ -10,15 +10,16 @@ from dat_integrations.core.contenders import contenders
 from dat_integrations.core.errors import InputError
 from dat_integrations.core.judge import JudgeError
 from dat_integrations.core.policies import Fixed, Outcome, Plan, Policy, blended
-from dat_integrations.tuning.evaluation.results import cost
 from dat_integrations.tuning.measures.metrics import Metric
 from dat_integrations.tuning.measures.scores import Scores
-from dat_integrations.tuning.measures.statistics import best_step, near_best, stretch_around
+from dat_integrations.tuning.measures.statistics import curve_summary
 from dat_integrations.tuning.measures.sweep import alpha_grid, sweep_alpha
 from dat_integrations.tuning.runs.cases import Tunable, child_failures
+from dat_integrations.tuning.runs.cost import Call, cost
+from dat_integrations.tuning.runs.judging import Judging
 from dat_integrations.tuning.runs.progress import each
 from dat_integrations.tuning.runs.recorded_judge import judge_name
-from dat_integrations.tuning.runs.trial import Call, Judging, Trial
+from dat_integrations.tuning.runs.trial import Trial
 from dat_integrations.tuning.unlabelled.report import UnlabelledReport
 
 FEW_CONTESTED = 30
@@ -76,23 +77,14 @@ class UnlabelledTuning:
         labels = [dict.fromkeys(judged[index][0], 1.0) for index in kept]
         scores = Scores.from_candidates([texts[i] for i in kept], [found[i] for i in kept], labels)
         values = sweep_alpha(scores, Metric("p", 1), alphas)
-        curve = values.mean(axis=0)
-        best = best_step(curve)
-        near = near_best(values, best)
         contested = int((values.min(axis=1) < values.max(axis=1)).sum())
         policy = engine.policy
         data: dict[str, Any] = {
             "metric": "agreement",
-            "best_alpha": alphas[best],
-            "best_value": float(curve[best]),
-            "curve": [
-                {"alpha": alpha, "value": value, "near_best": flag}
-                for alpha, value, flag in zip(alphas, curve.tolist(), near, strict=True)
-            ],
+            **curve_summary(values, alphas),
             "queries": len(kept),
             "unreachable": len(texts) - len(kept) - len(errors),
             "contested": contested,
-            "alpha_range": [alphas[step] for step in stretch_around(near, best)],
             "labels": "model-labelled",
             "judge": judge_name(engine.judge),
             "cost": cost(calls),

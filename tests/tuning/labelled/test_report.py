@@ -6,7 +6,7 @@ import pytest
 
 from dat_integrations import DAT
 from dat_integrations.policies import RRF, Fixed
-from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.labelled.run import tune_scores
 from dat_integrations.tuning.readers.table import parse_table
 
 HEADER = "query,doc,bm25,dense,relevant\n"
@@ -23,7 +23,7 @@ def queries(rows, count=60, prefix="q"):
 
 
 def report_on(rows, dense_is_distance=False, header=HEADER, **options):
-    return TuningReport.from_scores(parse_table(header + rows).scores(dense_is_distance), **options)
+    return tune_scores(parse_table(header + rows).scores(dense_is_distance), **options)
 
 
 def words(report):

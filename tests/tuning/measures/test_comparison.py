@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from dat_integrations.tuning.display.verdict import sentence
 from dat_integrations.tuning.measures.comparison import compare
 
 
@@ -28,7 +29,7 @@ def test_no_difference_at_all_still_leaves_room_for_one():
     found = outcome(ties=10)
     assert found.interval == pytest.approx((-0.2589, 0.2589), abs=1e-4)
     assert found.queries_needed == 300
-    assert outcome(ties=1000).sentence("A", "B", "P@1").endswith("too small to matter.")
+    assert sentence(outcome(ties=1000), "A", "B", "P@1").endswith("too small to matter.")
 
 
 def test_the_interval_is_students():

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from dat_integrations.core.errors import InputError
-from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.labelled.run import tune_scores
 from dat_integrations.tuning.readers.table import parse_table
 from tests.tuning.page.browser import calculate
 
@@ -61,7 +61,7 @@ def assert_same_as_python(page, text, metric="mrr", steps=21, distance=False):
     problem = answer.get("problem")
     found = _message(InputError(problem["cause"], None, problem.get("line"))) if problem else None
     try:
-        report = TuningReport.from_scores(parse_table(text).scores(distance), metric, steps)
+        report = tune_scores(parse_table(text).scores(distance), metric, steps)
         expected = close_to(report.to_dict())
     except InputError as error:
         expected = _message(error)

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.labelled.run import tune_scores
 from dat_integrations.tuning.readers.table import parse_table
 from tests.tuning.page.browser import calculate
 from tests.tuning.page.tables import HEADER, SMALL, assert_same_as_python, random_table
@@ -42,7 +42,7 @@ def test_each_warning_is_pythons(shared_page, rows, distance, warning):
 
 def test_means_agree_to_the_last_bit_so_that_halves_print_alike(shared_page):
     table = random_table(1, queries=800)
-    expected = TuningReport.from_scores(parse_table(table).scores(), "p@5")
+    expected = tune_scores(parse_table(table).scores(), "p@5")
     report = json.loads(calculate(shared_page, table, "p@5"))["report"]
     assert [(point["alpha"], point["value"]) for point in report["curve"]] == expected.curve
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from dat_integrations.cli import main
 from dat_integrations.core.errors import InputError
 from dat_integrations.tuning import page as package
-from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.labelled.run import tune_scores
 from dat_integrations.tuning.page import write_page
 from dat_integrations.tuning.page.build import PAGE_LIMITS
 from dat_integrations.tuning.readers.table import parse_table
@@ -63,7 +63,7 @@ def test_html_works_for_trec_runs(visit, path, tmp_path):
 def test_embedded_distances_can_be_turned_round(visit, path):
     rows = parse_table(random_table(4, queries=60).replace("dense", "distance", 1))
     write_page(path, rows.scores())
-    expected = TuningReport.from_scores(rows.scores(True)).to_dict()
+    expected = tune_scores(rows.scores(True)).to_dict()
     assert embedded_report(visit(path), distance=True) == close_to(expected)
 
 
@@ -77,7 +77,7 @@ def test_queries_in_a_labelled_sets_own_order_are_folded_as_in_python(visit, pat
     scores = parse_table(random_table(7, queries=60)).scores()
     scores = replace(scores, names=random.Random(0).sample(scores.names, len(scores)))
     write_page(path, scores)
-    assert embedded_report(visit(path)) == close_to(TuningReport.from_scores(scores).to_dict())
+    assert embedded_report(visit(path)) == close_to(tune_scores(scores).to_dict())
 
 
 def test_a_shared_page_takes_other_scores(visit, path):

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.labelled.run import tune_scores
 from dat_integrations.tuning.readers.table import parse_table
 from tests.tuning.page.browser import choose, drop, paste, selected
 from tests.tuning.page.tables import HEADER, SMALL, random_table
@@ -11,7 +11,7 @@ LONG = random_table(2, queries=600)
 
 def expect_report(page, text, metric="mrr", distance=False):
     """Wait until the page shows what Python finds in the text."""
-    report = TuningReport.from_scores(parse_table(text).scores(distance), metric)
+    report = tune_scores(parse_table(text).scores(distance), metric)
     values = [f"{value:.4f}" for _, value in report.curve]
     expect(page.locator("#sensitivity td:nth-child(2)")).to_have_text(values)
     expect(page.locator("#best-alpha")).to_have_text(f"{report.best_alpha:g}")

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from dat_integrations.core.errors import InputError
-from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.labelled.run import tune_scores
 from dat_integrations.tuning.readers.table import parse_table, read_table
 from dat_integrations.tuning.rules import LIMITS
 from tests.tuning.readers.saved_tables import CLEAN, COMMAS, REFUSED, SAME, TABS, VALUES, joined
@@ -155,7 +155,7 @@ def test_a_damaged_table_gives_a_report_or_a_message_and_never_a_crash():
             place = draw.randrange(len(text))
             text = text[:place] + draw.choice('",;\t\n\r.-e%{}[]() ²٣') + text[place + 1 :]
         try:
-            report = TuningReport.from_scores(parse_table(text).scores(), steps=2)
+            report = tune_scores(parse_table(text).scores(), steps=2)
         except InputError:
             outcomes.add("message")
         else:

@@ -1,7 +1,7 @@
 import pytest
 
 from dat_integrations.core.errors import InputError
-from dat_integrations.tuning.labelled.report import TuningReport
+from dat_integrations.tuning.labelled.run import tune_scores
 from dat_integrations.tuning.readers.trec import read_qrels, read_runs
 from tests.tuning.readers.test_table import values
 
@@ -98,7 +98,7 @@ def test_a_fault_is_named_with_its_file_and_line(read, files, message):
 
 def test_a_labelled_query_in_no_run_scores_0_and_an_unlabelled_one_is_skipped(read):
     rows = read(dense=DENSE + "q9 Q0 a 1 0.5 e5\n", qrels=QRELS + "q3 0 a 1\n")
-    report = TuningReport.from_scores(rows.scores())
+    report = tune_scores(rows.scores())
     assert (report.queries, report.unreachable, report.skipped) == (3, 2, 1)
     assert report.best_value == pytest.approx(1 / 3)
     assert "dense run lacks 1 of the 3 labelled queries, such as 'q3'" in report.warnings[0]

@@ -9,7 +9,7 @@ from dat_integrations.core import breaker
 from dat_integrations.core.judge import Grades, JudgeError
 from dat_integrations.judges import CachedJudge
 from dat_integrations.tuning import evaluate, tune_without_labels
-from dat_integrations.tuning.runs import trial
+from dat_integrations.tuning.runs import judging
 from tests.tuning.scenes import Judge, labelled, prose, scene
 
 QUERIES = labelled(dense_right=20, sparse_right=20)
@@ -117,7 +117,7 @@ def test_a_judge_that_never_answers_stops_the_run_and_does_not_pause_the_retriev
 
 
 def test_a_long_outage_stops_the_run_and_the_next_goes_on(monkeypatch):
-    monkeypatch.setattr(trial, "PATIENCE", 0.2)
+    monkeypatch.setattr(judging, "PATIENCE", 0.2)
     with pytest.raises(JudgeError, match="run this again to resume"):
         evaluate(scene(Judge(key="k", fails=lambda query, call: call > 15)), QUERIES)
     judge = Judge(key="k")
