@@ -76,5 +76,5 @@ def test_every_environment_variable_is_there():
 def test_the_code_map_names_files_that_exist():
     paths = re.findall(r"`([\w.]+/[\w./]*)`", (ROOT / "docs/code-map.md").read_text())
     assert paths
-    roots = (ROOT, ROOT / "dat_integrations")
+    roots = (ROOT, ROOT / "dat_integrations", ROOT / "dat_integrations/tuning")
     assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
