@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _TREC_FLAGS = ("dense", "sparse", "qrels")
 _SET_FLAGS = ("limit", "split", "embedder", "multilingual")
 _JUDGE_FLAGS = ("base_url", "concurrency", "fresh")
-_SQUAD = re.compile(r'\s*\{\s*"(data|version)"\s*:.*"paragraphs"\s*:', re.S | re.I)
+_SQUAD = re.compile(r'\s*\{(?>.*?"data"\s*:\s*\[).*"paragraphs"\s*:', re.S | re.I)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

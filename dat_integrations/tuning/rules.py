@@ -13,6 +13,8 @@ RULES: dict[str, Any] = {
     # A curve is flat when its lowest value is within this share of its highest.
     "flat_share": 0.02,
     "few_queries": 50,
+    # With fewer differing queries, even a clean sweep happens by chance over one time in twenty.
+    "fewest_differing": 6,
     # A sign test's z, low enough for three queries out of three to raise the warning.
     "reversed_z": 1.7,
     "limits": {
@@ -36,6 +38,7 @@ RULES: dict[str, Any] = {
         "query": [
             ["queryid", "qid", "questionid", "topicid", "queryno", "querynumber"],
             ["query", "queries", "question", "querytext", "questiontext", "searchquery"],
+            ["userquery", "userquestion"],
             ["q", "topic", "search", "searchterm"],
         ],
         "doc": [
@@ -51,15 +54,21 @@ RULES: dict[str, Any] = {
         "dense": [
             ["dense", "densevector", "densecosine"],
             ["semantic", "cosine", "cos", "similarity", "sim", "knn", "distance", "dist", "l2"],
+            ["embeddingcosine", "vectorcosine", "semanticcosine", "dotproduct", "innerproduct"],
             ["vector", "vec", "embedding", "emb"],
         ],
         "relevant": [
             ["relevant", "isrelevant", "rel", "qrel", "qrels"],
             ["relevance", "label", "labels", "relevancelabel", "gain", "judgment", "judgement"],
+            [f"relevance{word}" for word in ("grade", "judgment", "judgement", "level", "rating")],
             ["grade", "rating", "gold", "isgold", "correct", "iscorrect", "groundtruth"],
+            ["relevancy", "goldlabel", "ismatch", "ispositive"],
         ],
     },
-    "filler_words": ["score", "scores", "raw", "value", "similarity", "sim", "distance", "dist"],
+    "filler_words": [
+        *("score", "scores", "raw", "value", "search"),
+        *("similarity", "sim", "distance", "dist"),
+    ],
     "distance_words": ["dist", "l2"],
     "total_words": [
         "total",

@@ -167,7 +167,7 @@ def test_a_labelled_set_is_run_through_the_embedded_children(folder, tune, monke
         }
         for question, text in facts.items()
     ]
-    squad = {"version": "1.1", "data": [{"title": "Facts", "paragraphs": paragraphs}]}
+    squad = {"name": "Facts", "data": [{"title": "Facts", "paragraphs": paragraphs}]}
     (folder / "squad.json").write_text(json.dumps(squad))
     (folder / "beir" / "qrels").mkdir(parents=True)
     for name, texts in (("queries", facts), ("corpus", facts.values())):
@@ -180,6 +180,8 @@ def test_a_labelled_set_is_run_through_the_embedded_children(folder, tune, monke
     assert (found["queries"], found["best_value"]) == (2, 1)
     found = tune("beir", "--metric", "p@1")
     assert (found["queries"], found["skipped"], found["best_value"]) == (2, 1, 0.5)
+    tune("beir", "--html", "page.html")
+    assert "Who wrote Hamlet?" in (folder / "page.html").read_text(encoding="utf-8")
 
 
 def test_tuning_a_table_loads_no_model_library():

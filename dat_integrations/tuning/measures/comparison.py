@@ -15,8 +15,6 @@ SMALL_DIFFERENCE = 0.01
 """What `queries_needed` is sized for when the means are equal."""
 _EXACT_UP_TO = 20
 _Z_POWER = 0.8416212335729143
-_FEWEST_DIFFERING = 6
-"""With fewer, even a clean sweep happens by chance more than one time in twenty."""
 
 
 class Comparison(NamedTuple):
@@ -39,7 +37,7 @@ def compare(values: Floats, baseline: Floats) -> Comparison:
     """A paired t test, which an exact test must confirm when only a few queries differ."""
     found, count = paired(values, baseline), len(values)
     mean = found.mean if abs(found.mean) > RULES["tolerance"] else 0.0
-    low, high, differing = max(found.low, -1.0), min(found.high, 1.0), found.wins + found.losses
+    low, high, differing = found.low, found.high, found.wins + found.losses
     verdict: Verdict = "not distinguishable"
     if not differing:
         # The largest share of differing queries that would give none one time in twenty.
@@ -66,7 +64,7 @@ def _chance(differences: Floats) -> float:
 def _needed(mean: float, deviation: float, count: int, differing: int) -> int | None:
     needed = ((Z_95 + _Z_POWER) * deviation / (mean or SMALL_DIFFERENCE)) ** 2
     if mean:
-        needed = max(needed, count * (_FEWEST_DIFFERING + 2) / differing, count + 1)
+        needed = max(needed, count * (RULES["fewest_differing"] + 2) / differing, count + 1)
     elif (needed := max(needed, 3 / SMALL_DIFFERENCE)) <= count:
         return None
     unit = int(10 ** max(len(str(math.ceil(needed))) - 2, 0))

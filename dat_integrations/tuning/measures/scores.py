@@ -41,6 +41,8 @@ class Scores:
     dense_is_distance: bool = False
     document: Ints | None = None
     """Rows with one number are chunks of one labelled document. Only the best ranked one gains."""
+    texts: Sequence[str] | None = None
+    """What the page shows for each query, where `names` are ids."""
 
     def __len__(self) -> int:
         return len(self.names)

@@ -15,7 +15,7 @@ _T_95 = (12.706204736, 4.302652730, 3.182446305, 2.776445105, 2.570581836)
 
 
 class Difference(NamedTuple):
-    """The mean of paired differences, with its 95% t interval, which is infinite for one query."""
+    """The mean of paired differences, with its 95% interval."""
 
     mean: float
     low: float
@@ -32,14 +32,20 @@ class Difference(NamedTuple):
 
 
 def paired(values: Floats, baseline: Floats) -> Difference:
-    """Compare two methods on the same queries: `values - baseline`."""
+    """Compare two methods on the same queries: `values - baseline`, each from 0 to 1.
+
+    The interval is Student's, cut to what is possible. It holds 0 when too few queries differ.
+    """
     differences = values - baseline
     differences[np.abs(differences) <= RULES["tolerance"]] = 0
     count, mean = len(differences), float(differences.mean())
     deviation = float(differences.std(ddof=1)) if count > 1 else 0.0
     margin = t_95(count - 1) * deviation / math.sqrt(count) if count > 1 else math.inf
     wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
-    return Difference(mean, mean - margin, mean + margin, deviation, wins, losses)
+    low, high = max(mean - margin, -1.0), min(mean + margin, 1.0)
+    if wins + losses < RULES["fewest_differing"]:
+        low, high = min(low, 0.0), max(high, 0.0)
+    return Difference(mean, low, high, deviation, wins, losses)
 
 
 def t_95(degrees: int) -> float:

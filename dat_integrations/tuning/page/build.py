@@ -83,6 +83,7 @@ def _scores_element(scores: Scores, steps: int) -> str:
         )
     columns = {
         "names": list(scores.names),
+        "texts": scores.texts,
         "starts": scores.starts.tolist(),
         "dense": {"share": scores.dense.tolist(), "rank": scores.dense_rank.tolist()},
         "sparse": {"share": scores.sparse.tolist(), "rank": scores.sparse_rank.tolist()},

@@ -8,8 +8,9 @@ from typing import NamedTuple, TypeVar
 from dat_integrations.core.display import one_line
 from dat_integrations.core.errors import InputError
 from dat_integrations.core.log import logger
-from dat_integrations.embedded.corpus import Passage, read_corpus
+from dat_integrations.embedded.corpus import read_corpus
 from dat_integrations.embedded.files import MEGABYTE, json_lines, read_text
+from dat_integrations.embedded.passage import Passage
 from dat_integrations.embedded.squad import read_squad
 from dat_integrations.tuning.readers.trec import read_qrels
 

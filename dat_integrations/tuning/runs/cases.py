@@ -1,6 +1,7 @@
 """Asks a retriever's children once for each labelled query, and matches the hits to the labels."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from dat_integrations.core.candidates import Candidates
@@ -91,7 +92,7 @@ def scores_of(cases: Sequence[Case], skipped: int = 0) -> Scores:
             f"For {unmatched:,} of {len(cases):,} queries no label names any candidate. Check that "
             "the labels use the ids that the children return."
         )
-    return Scores.from_candidates(
+    scores = Scores.from_candidates(
         [case.query.id for case in cases],
         [case.candidates for case in cases],
         [case.query.gains for case in cases],
@@ -99,6 +100,7 @@ def scores_of(cases: Sequence[Case], skipped: int = 0) -> Scores:
         skipped=skipped,
         notes=notes,
     )
+    return replace(scores, texts=[case.query.text for case in cases])
 
 
 def child_failures(candidates: Sequence[Candidates]) -> list[str]:

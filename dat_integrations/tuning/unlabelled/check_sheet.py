@@ -20,6 +20,7 @@ CELL_LIMIT = 16_000
 """Characters. Excel holds 32,767 UTF-16 units in a cell, and spills the rest into other rows."""
 
 _LINES_ABOVE_HEADER = 20
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _ANSWERS = {
     **dict.fromkeys(["a", "passage a", "left", "first"], "a"),
     **dict.fromkeys(["b", "passage b", "right", "second"], "b"),
@@ -70,6 +71,8 @@ def write_sheet(
 
 def check_replaceable(path: Path) -> None:
     """Refuse a path that holds anything but a sheet on which nobody has written."""
+    if path.suffix.lower() in _WORKBOOKS or str(path) == "-":
+        raise InputError("the sheet is written as a CSV file; give a name ending in .csv", path)
     if not path.parent.is_dir():
         raise InputError("cannot be written: its folder does not exist", path)
     if not path.exists():
@@ -85,7 +88,7 @@ def check_replaceable(path: Path) -> None:
 
 def read_sheet(path: Path | str) -> list[Choice]:
     """Return a sheet's rows, each once, in whatever order and dialect they were saved."""
-    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+    if Path(path).suffix.lower() in _WORKBOOKS:
         raise InputError("is a workbook; save it as CSV and name that file", path)
     choices: dict[int, Choice] = {}
     for line, written, code_text in _rows(read_text(path, SHEET_LIMIT), path):

@@ -143,3 +143,10 @@ def test_markup_in_a_file_stays_text_in_a_notebook():
     page = ElementTree.fromstring(report_on("q,a,1,1,1,1\n", header=header)._repr_html_())
     assert "<img src=x/>" in "".join(page.itertext())
     assert page.find(".//img") is None
+
+
+@pytest.mark.parametrize(("count", "tells"), [(2, False), (5, False), (6, True)])
+def test_a_few_queries_that_all_agree_could_be_chance(count, tells):
+    report = report_on(queries(DENSE_WINS, count))
+    assert ("Tuning pays" in words(report)) is tells
+    assert report.alpha_range == ((0.75, 1) if tells else (0, 1))

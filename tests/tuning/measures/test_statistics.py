@@ -34,12 +34,18 @@ def test_the_t_value_is_scipys():
         assert t_95(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), abs=2e-4)
 
 
-@pytest.mark.parametrize("count", [2, 5, 30, 500])
+@pytest.mark.parametrize("count", [6, 30, 500])
 def test_the_paired_interval_is_scipys(count):
     first, second = np.random.default_rng(count).random((2, count))
     found, expected = paired(first, second), stats.ttest_rel(first, second)
     assert (found.low, found.high) == pytest.approx(expected.confidence_interval(), abs=1e-5)
     assert (found.wins, found.losses) == (sum(first > second), sum(first < second))
+
+
+def test_no_interval_goes_past_what_a_metric_can_differ_by():
+    # Student's interval is 0.5 ± 6.35.
+    found = paired(np.array([1.0, 0.0]), np.zeros(2))
+    assert (found.low, found.high) == (-1, 1)
 
 
 def test_one_query_or_rounding_noise_is_never_significant():

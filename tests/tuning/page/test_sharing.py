@@ -80,6 +80,12 @@ def test_queries_in_a_labelled_sets_own_order_are_folded_as_in_python(visit, pat
     assert embedded_report(visit(path)) == close_to(tune_scores(scores).to_dict())
 
 
+def test_a_labelled_sets_queries_are_listed_by_their_text(visit, path):
+    scores = parse_table(f"{HEADER}\n57a3,a,9,0,1\n57a3,b,1,1,0").scores()
+    write_page(path, replace(scores, texts=["Who wrote Hamlet?"]))
+    expect(visit(path).locator("#wins bdi")).to_have_text(["Who wrote Hamlet?"])
+
+
 def test_a_shared_page_takes_other_scores(visit, path):
     write_page(path, parse_table(random_table(6)).scores())
     page = visit(path)

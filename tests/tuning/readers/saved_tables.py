@@ -39,6 +39,10 @@ JSON_LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
 
 SAME = {
     "tabs": TABS,
+    "longer names": joined(
+        header=["User query", "doc", "Keyword search score", "Vector search", "Relevance grade"]
+    ),
+    "joined names": joined(header=["query", "doc", "bm25", "embedding_cosine", "is_match"]),
     "semicolons": joined(";"),
     "decimal commas": COMMAS,
     "quoted decimal commas": joined(cell='"{}"').replace(".", ","),

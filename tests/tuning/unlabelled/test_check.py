@@ -151,3 +151,11 @@ def test_a_sheet_of_format_1_stays_readable(tmp_path):
     rows = [["better", "code"], ["a", "dat1-wyulfdu2z2ia3pyah3nlwr555kiroe2pofageqq3"]]
     check = read_check(save(tmp_path / "old.csv", rows))
     assert (check.wins, check.unanswered, check.new_alpha, check.queries) == (1, 8, 0.35, 200)
+
+
+@pytest.mark.parametrize("name", ["check.xlsx", "check.ODS", "-"])
+def test_a_name_that_could_not_be_read_back_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=r"ending in \.csv"):
+        tune_without_labels(scene(), labelled(dense_right=2)).write_check(name)
+    assert list(tmp_path.iterdir()) == []

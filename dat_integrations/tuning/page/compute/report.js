@@ -57,7 +57,7 @@ function tune(scores, metric, steps) {
     dense: values.at(-1),
     rrf: rrf[bestK],
   };
-  return { report, names: scores.names, values, best, baselines };
+  return { report, names: scores.texts ?? scores.names, values, best, baselines };
 }
 
 /** Of equally good k, the one nearest to the usual value, and then the lower. */

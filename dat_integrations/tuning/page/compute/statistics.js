@@ -10,18 +10,18 @@ function differences(values, baseline) {
   });
 }
 
-/** The mean of `values - baseline`, with its 95% t interval, which is infinite for one query. */
+/** The mean of `values - baseline`, with its 95% interval, which holds 0 if too few differ. */
 function paired(values, baseline) {
   const changes = differences(values, baseline);
   const [size, gain] = [changes.length, mean(changes)];
   const deviation = Math.sqrt(sum(changes.map((change) => (change - gain) ** 2)) / (size - 1));
   const margin = size > 1 ? (t95(size - 1) * deviation) / Math.sqrt(size) : Infinity;
-  return {
-    gain,
-    interval: [gain - margin, gain + margin],
-    wins: changes.filter((change) => change > 0).length,
-    losses: changes.filter((change) => change < 0).length,
-  };
+  const wins = changes.filter((change) => change > 0).length;
+  const losses = changes.filter((change) => change < 0).length;
+  const [low, high] = [Math.max(gain - margin, -1), Math.min(gain + margin, 1)];
+  const tooFew = wins + losses < RULES.fewest_differing;
+  const interval = tooFew ? [Math.min(low, 0), Math.max(high, 0)] : [low, high];
+  return { gain, interval, wins, losses };
 }
 
 const significant = ({ interval: [low, high] }) => low > 0 || high < 0;
