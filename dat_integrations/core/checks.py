@@ -1,6 +1,7 @@
 """Argument checks, so that a mistake fails at construction and says what would be right."""
 
 import math
+from collections.abc import Collection
 from numbers import Integral, Real
 
 
@@ -32,3 +33,27 @@ def check_choice(name: str, value: object, *choices: str) -> None:
     """Require one of a few words."""
     if value not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+
+
+def check_query(query: object) -> None:
+    """Require text."""
+    if not isinstance(query, str):
+        raise TypeError(f"the query must be a str, not a {type(query).__name__}")
+
+
+def refuse_arguments(unknown: Collection[str]) -> None:
+    """Refuse what a call to a retriever would expect to have passed on to the children."""
+    if unknown:
+        raise TypeError(
+            f"DATRetriever takes no {min(unknown)}= in a call: a child such as BM25 would ignore "
+            "it, and return what a filter should withhold. Set it on the children, and pass those "
+            "to with_children(dense=..., sparse=...)."
+        )
+
+
+def half_filtered(builder: str) -> ValueError:
+    """The error for a filtered child beside an embedded one, which cannot be filtered."""
+    return ValueError(
+        f"The other child, built by {builder}, would ignore this child's filter and return what "
+        "it withholds. Pass both dense= and sparse=, each filtered."
+    )

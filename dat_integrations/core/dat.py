@@ -7,6 +7,7 @@ from functools import partial
 from typing import Self
 
 from dat_integrations.core.candidates import Candidates
+from dat_integrations.core.checks import check_query
 from dat_integrations.core.decision import Decision
 from dat_integrations.core.engine import Engine, OnError
 from dat_integrations.core.hit import Hit
@@ -57,13 +58,15 @@ class DAT:
 
     def search(self, query: str) -> Decision:
         """Rank the documents for a query."""
+        check_query(query)
         dense, sparse = partial(_ask, self._dense, query), partial(_ask, self._sparse, query)
-        return self._engine.search(_checked_query(query), dense, sparse)
+        return self._engine.search(query, dense, sparse)
 
     async def asearch(self, query: str) -> Decision:
         """Rank the documents for a query. Children that are not async run on threads."""
+        check_query(query)
         dense, sparse = partial(_aask, self._dense, query), partial(_aask, self._sparse, query)
-        return await self._engine.asearch(_checked_query(query), dense, sparse)
+        return await self._engine.asearch(query, dense, sparse)
 
     def with_children(self, *, dense: Child | None = None, sparse: Child | None = None) -> Self:
         """Return a cheap copy with other children, sharing the judge and its failure state."""
@@ -87,12 +90,6 @@ def _checked(name: str, child: Child) -> Child:
             f"{type(child).__name__}. For a framework's retrievers use its DATRetriever."
         )
     return child
-
-
-def _checked_query(query: str) -> str:
-    if not isinstance(query, str):
-        raise TypeError(f"the query must be a str, not a {type(query).__name__}")
-    return query
 
 
 def _ask(child: Child, query: str) -> Ranking:

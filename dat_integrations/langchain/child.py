@@ -16,7 +16,7 @@ from dat_integrations.langchain.probe import Probe, probe
 
 Score = str | Callable[[Document], float | None]
 
-_SCORE_KEYS = ("score", "relevance_score")
+_SCORE_KEYS = ("score", "relevance_score", "dat_score")
 _text = attrgetter("page_content")
 
 

@@ -15,6 +15,7 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.retrievers import BaseRetriever
 from pydantic import Field, SkipValidation
 
+from dat_integrations.core.checks import half_filtered
 from dat_integrations.core.threads import child_pool
 from dat_integrations.langchain.lineage import embeds_async
 from dat_integrations.langchain.results import fresh
@@ -114,7 +115,4 @@ def refuse_half_a_filter(*children: object) -> None:
     """An embedded child cannot be filtered, so it would undo the other child's filter."""
     filtered = any(getattr(child, "search_kwargs", {}).get("filter") for child in children)
     if filtered and any(isinstance(child, EmbeddedRetriever) for child in children):
-        raise ValueError(
-            "The other child, built by from_documents, would ignore this child's filter and "
-            "return what it withholds. Pass both dense= and sparse=, each filtered."
-        )
+        raise half_filtered("from_documents")

@@ -23,14 +23,14 @@ from langchain_core.runnables.utils import (
 from pydantic import ConfigDict, Field, PrivateAttr, SkipValidation
 
 from dat_integrations.core.candidates import Candidates
-from dat_integrations.core.checks import check_count
+from dat_integrations.core.checks import check_count, check_query, refuse_arguments
 from dat_integrations.core.decision import Decision
 from dat_integrations.core.engine import Engine, OnError
 from dat_integrations.core.judge import Judge
 from dat_integrations.core.policies import Policy, TopOne
 from dat_integrations.core.threads import child_pool
 from dat_integrations.langchain.child import Score, as_documents
-from dat_integrations.langchain.configurable import ConfigurableDATRetriever
+from dat_integrations.langchain.configurable import BoundDATRetriever, ConfigurableDATRetriever
 from dat_integrations.langchain.embedded import embedded_children, refuse_half_a_filter
 from dat_integrations.langchain.lineage import async_skips_override
 from dat_integrations.langchain.parts import Parts
@@ -158,7 +158,7 @@ class DATRetriever(BaseRetriever):
     def _call_arguments(self, config: RunnableConfig, given: dict[str, Any]) -> dict[str, Any]:
         # BaseRetriever drops the arguments, unseen, for a subclass whose method takes none.
         if given and not self._expects_other_args:
-            _refuse(given.keys() - {"run_id", "verbose"})
+            refuse_arguments(given.keys() - {"run_id", "verbose"})
         return {"run_id": config.get("run_id"), **given}
 
     def _get_relevant_documents(
@@ -174,9 +174,8 @@ class DATRetriever(BaseRetriever):
         return results(await self._parts.asearch(query, k, run_manager), k, self.annotate)
 
     def _checked_k(self, query: object, arguments: dict[str, Any]) -> int:
-        if not isinstance(query, str):
-            raise TypeError(f"the query must be a str, not a {type(query).__name__}")
-        _refuse(arguments.keys() - {"k", "verbose"})
+        check_query(query)
+        refuse_arguments(arguments.keys() - {"k", "verbose"})
         if arguments.get("k") is None:
             return self.k
         check_count("k", arguments["k"])
@@ -194,6 +193,16 @@ class DATRetriever(BaseRetriever):
         """Let each call set options or children, while the judge's failure state stays shared."""
         super().configurable_fields(**kwargs)  # Checks the names.
         return ConfigurableDATRetriever(default=self, fields=kwargs)
+
+    def with_config(
+        self, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> Runnable[str, list[Document]]:
+        """Bind a config, which also holds for `explain` and stays with `with_children`."""
+        return BoundDATRetriever(bound=self).with_config(config, **kwargs)
+
+    def bind(self, **kwargs: Any) -> Runnable[str, list[Document]]:
+        """Bind `k`, which stays with `with_children`."""
+        return BoundDATRetriever(bound=self, kwargs=kwargs)
 
     # However an option is set, the parts are built anew: it is checked, and it takes effect.
 
@@ -234,10 +243,10 @@ class DATRetriever(BaseRetriever):
     def _engine(self) -> Engine:
         return self._parts.engine
 
-    def _ask_children(self, query: str) -> Candidates:
+    def _ask_children(self, query: str, config: RunnableConfig | None = None) -> Candidates:
         parts = self._parts
         dense, sparse = (
-            partial(child.ask, query, ensure_config(), parts.depth(self.k))
+            partial(child.ask, query, ensure_config(config), parts.depth(self.k))
             for child in (parts.dense, parts.sparse)
         )
         return parts.engine.children.ask(dense, sparse)
@@ -253,12 +262,3 @@ class DATRetriever(BaseRetriever):
         named = (item.metadata.get(key) for key in ("id", "doc_id", "source"))
         names = (item.id, *named, self._hit_id(item), item.page_content)
         return list(dict.fromkeys(str(name) for name in names if name not in (None, "")))
-
-
-def _refuse(unknown: set[str]) -> None:
-    if unknown:
-        raise TypeError(
-            f"DATRetriever takes no {min(unknown)}= in a call: a child such as BM25 would ignore "
-            "it, and return what a filter should withhold. Set it on the children, and pass those "
-            "to with_children(dense=..., sparse=...)."
-        )

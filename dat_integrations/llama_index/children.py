@@ -53,6 +53,15 @@ def is_filtered(child: BaseRetriever) -> bool:
     )
 
 
+def is_narrowed(child: BaseRetriever | None) -> bool:
+    """Whether a new vector child has `node_ids` for part of its index, or its store's filter."""
+    if not isinstance(child, VectorIndexRetriever):
+        return False
+    # as_retriever() itself names every node.
+    some_nodes = 0 < len(child._node_ids or ()) < len(child._index.index_struct.nodes_dict)
+    return some_nodes or any("filter" in name or "where" in name for name in child._kwargs)
+
+
 def ask(child: BaseRetriever, query: QueryBundle, depth: int | None) -> list[NodeWithScore]:
     """Return a child's hits: at least `depth` of them, where it can be deepened."""
     # A child writes its embedding into the bundle.
@@ -96,7 +105,7 @@ def _prepared_wrapper(wrapper: BaseRetriever, depth: int | None, nesting: int) -
         harmless = _is_bm25(inner.__class__) and not (stateless or is_filtered(inner))
         return inner if harmless else other
 
-    changes = {}
+    changes: dict[str, object] = {}
     for name, held in vars(wrapper).copy().items():
         if held.__class__ in (list, tuple):
             if any(_is_retriever(first.__class__) for first in held[:1]):

@@ -1,14 +1,17 @@
 """Decisions as events and the judge as a span, in LlamaIndex's instrumentation."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from llama_index.core.instrumentation.events import BaseEvent
 from llama_index_instrumentation import get_dispatcher
+from llama_index_instrumentation.dispatcher import DISPATCHER_SPAN_DECORATED_ATTR
 from pydantic import InstanceOf, field_serializer
 
 from dat_integrations.core.decision import Decision
 from dat_integrations.core.guard import AsyncGrade, Grade
 from dat_integrations.core.judge import Grades
+
+F = TypeVar("F")
 
 dispatcher = get_dispatcher("dat_integrations.llama_index")
 
@@ -37,6 +40,12 @@ class DATJudge:
     @dispatcher.span
     async def agrade(self, call: AsyncGrade, query: str, passages: list[str]) -> Grades:
         return await call(query, passages)
+
+
+def without_a_span(method: F) -> F:
+    """Mark an override that calls its base: LlamaIndex would give each of the two a span."""
+    setattr(method, DISPATCHER_SPAN_DECORATED_ATTR, True)
+    return method
 
 
 def forget_events(component: object) -> None:

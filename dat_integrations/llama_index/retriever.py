@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Iterable
 from functools import partial
 from operator import attrgetter
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Never, Self, TypedDict, Unpack
 
 from llama_index.core import VectorStoreIndex
 from llama_index.core.base.llms.base import BaseLLM
@@ -20,7 +20,7 @@ from llama_index.core.schema import (
 )
 
 from dat_integrations.core.candidates import Candidates
-from dat_integrations.core.checks import check_count
+from dat_integrations.core.checks import check_count, half_filtered, refuse_arguments
 from dat_integrations.core.decision import Decision
 from dat_integrations.core.engine import Engine, OnError
 from dat_integrations.core.identity import Identity
@@ -28,12 +28,13 @@ from dat_integrations.core.judge import Judge
 from dat_integrations.core.policies import Policy, TopOne
 from dat_integrations.core.ranking import Ranking
 from dat_integrations.llama_index.bm25 import EmbeddedBM25Retriever
-from dat_integrations.llama_index.children import aask, ask, check_child, is_filtered
+from dat_integrations.llama_index.children import aask, ask, check_child, is_filtered, is_narrowed
 from dat_integrations.llama_index.instrumentation import (
     DATJudge,
     DecisionEvent,
     dispatcher,
     forget_events,
+    without_a_span,
 )
 from dat_integrations.llama_index.judge import as_judge
 
@@ -175,12 +176,26 @@ class DATRetriever(BaseRetriever):
         other.dense = self.dense if dense is None else dense
         other.sparse = self.sparse if sparse is None else sparse
         keeps_one = isinstance(self.sparse, EmbeddedBM25Retriever) and None in (dense, sparse)
-        if keeps_one and (is_filtered(other.dense) or is_filtered(other.sparse)):
-            raise ValueError(
-                "The other child, built by from_index, would ignore this child's filter and "
-                "return what it withholds. Pass both dense= and sparse=, each filtered."
-            )
+        filtered = is_filtered(other.dense) or is_filtered(other.sparse) or is_narrowed(dense)
+        if keeps_one and filtered:
+            raise half_filtered("from_index")
         return other
+
+    @without_a_span
+    def retrieve(
+        self, str_or_query_bundle: str | QueryBundle, **unknown: Never
+    ) -> list[NodeWithScore]:
+        """Return the best nodes for a query. A filter belongs on the children."""
+        refuse_arguments(unknown)
+        return super().retrieve(str_or_query_bundle)
+
+    @without_a_span
+    async def aretrieve(
+        self, str_or_query_bundle: str | QueryBundle, **unknown: Never
+    ) -> list[NodeWithScore]:
+        """The async form of `retrieve`."""
+        refuse_arguments(unknown)
+        return await super().aretrieve(str_or_query_bundle)
 
     @dispatcher.span
     def explain(self, query: str | QueryBundle) -> Decision:

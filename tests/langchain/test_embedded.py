@@ -8,6 +8,7 @@ from langchain_core.documents import Document
 from langchain_core.vectorstores import InMemoryVectorStore
 
 from dat_integrations.langchain import DATRetriever
+from dat_integrations.policies import Fixed
 from tests.conformance.corpus import ROWS, Witness
 from tests.conformance.driver import embed
 from tests.conformance.langchain import WordEmbeddings
@@ -93,3 +94,10 @@ def test_one_filtered_child_beside_an_embedded_one_is_refused():
         retriever.with_children(dense=filtered)
     assert retriever.with_children(dense=store.as_retriever()).invoke(QUERY)
     assert retriever.with_children(dense=filtered, sparse=filtered).invoke(QUERY) == []
+
+
+def test_a_retriever_that_is_itself_a_child_keeps_its_scores():
+    inner = build()
+    outer = DATRetriever(dense=inner, sparse=inner.sparse, policy=Fixed(1))
+    raw = [hit.dense.raw for hit in outer.explain(QUERY).hits[:4]]
+    assert raw == [document.metadata["dat_score"] for document in inner.invoke(QUERY)]

@@ -196,3 +196,24 @@ def test_a_subclass_of_the_retriever_may_filter_too(call):
     assert tenants(call(retriever, "invoke", QUERY)) == {"a"}
     with pytest.raises(TypeError, match="with_children"):
         call(retriever, "invoke", QUERY, filter=OURS)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda retriever: retriever,
+        lambda retriever: retriever.bind(k=9),
+        lambda retriever: retriever.configurable_fields(k=ConfigurableField(id="k")),
+    ],
+    ids=["plain", "bind", "configurable"],
+)
+def test_a_bound_filter_holds_for_explain_the_tuner_and_other_children(call, wrap):
+    dense = store().as_retriever().configurable_fields(search_kwargs=ConfigurableField(id="only"))
+    nothing = RunnableLambda(lambda query: [])
+    retriever = wrap(DATRetriever(dense=dense, sparse=nothing, judge=Witness(), k=9))
+    bound = retriever.with_config(configurable={"only": {"filter": OURS}})
+    allowed = set(texts(filter(OURS, documents())))
+    assert {hit.text for hit in call(bound, "explain", QUERY).hits} == allowed
+    assert set(bound._ask_children(QUERY).dense.ids) == allowed
+    assert all(map(OURS, found := call(bound.with_children(sparse=nothing), "invoke", QUERY)))
+    assert found

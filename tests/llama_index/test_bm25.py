@@ -1,6 +1,7 @@
 import pytest
 from llama_index.core import Document, StorageContext, SummaryIndex, VectorStoreIndex
 from llama_index.core.postprocessor import MetadataReplacementPostProcessor
+from llama_index.core.retrievers import VectorIndexRetriever
 from llama_index.core.schema import TextNode
 from llama_index.retrievers.bm25 import BM25Retriever
 from llama_index.vector_stores.qdrant import QdrantVectorStore
@@ -128,3 +129,20 @@ def test_what_is_not_a_vector_index_or_a_node_is_refused():
         by_keyword(SummaryIndex(make_nodes()))
     with pytest.raises(TypeError, match="not a str"):
         by_keyword(make_index(), nodes=["text"])
+
+
+@pytest.mark.parametrize("kind", ["node_ids", "vector_store_kwargs"])
+def test_a_dense_child_narrowed_in_any_way_needs_a_filtered_sparse_one(kind):
+    index = make_index()
+    narrowing = {"node_ids": list(index.docstore.docs)[:1], "vector_store_kwargs": {"where": {}}}
+    retriever = DATRetriever.from_index(index, judge=Scripted())
+    assert retriever.with_children(dense=index.as_retriever()).sparse is retriever.sparse
+    with pytest.raises(ValueError, match="Pass both dense= and sparse="):
+        retriever.with_children(dense=VectorIndexRetriever(index, **{kind: narrowing[kind]}))
+
+
+async def test_a_filter_in_a_call_points_to_with_children():
+    with pytest.raises(TypeError, match=r"no filters= in a call.*with_children"):
+        hybrid().retrieve("q", filters=None)
+    with pytest.raises(TypeError, match="with_children"):
+        await hybrid().aretrieve("q", filters=None)

@@ -59,6 +59,8 @@ def test_children_and_any_judge_are_child_spans(run, spans):
     run.retrieve(hybrid(), SPLIT_QUERY)
     children = owners_under("DATRetriever", spans.completed_spans)
     assert children == {"VectorIndexRetriever", "BM25Retriever", "DATJudge"}
+    names = [span.id_.partition("-")[0] for span in spans.completed_spans]
+    assert sum(name in ("DATRetriever.retrieve", "DATRetriever.aretrieve") for name in names) == 1
 
 
 def test_an_llm_is_a_span_under_the_judges_and_a_failure_drops_that(run, spans):
