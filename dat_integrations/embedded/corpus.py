@@ -12,8 +12,6 @@ from dat_integrations.embedded.files import json_lines, parse_json, read_text
 from dat_integrations.embedded.passage import MAX_FILE_BYTES, MAX_PASSAGES, Passage, split
 from dat_integrations.embedded.squad import squad_contents
 
-__all__ = ["Passage", "read_corpus"]
-
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _PROSE = (*_MARKDOWN, ".txt", ".text", ".rst")
 _JSON = (".json", ".jsonl", ".ndjson")

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +63,5 @@ class Embedder:
             except (OSError, ValueError) as error:
                 cause = f"cannot be loaded as an embedding model: {describe(error)}"
                 raise InputError(cause, self._name) from None
-        encode: Callable[..., Any]
         encode = self._model.encode_query if role == "query" else self._model.encode_document
-        return encode
+        return cast(Callable[..., Any], encode)

@@ -45,11 +45,12 @@ class OpenAIJudge(ChatJudge):
             raise TypeError(f"model must be a model's name, not a {type(model).__name__}")
         if not model.strip():
             raise ValueError("model must be a model's name, such as 'gpt-4o-mini'")
-        _check_options(options)
         url = (os.environ.get("OPENAI_BASE_URL") or _OPENAI_URL) if base_url is None else base_url
         self._model, self._address = model, _address(url)
+        api_key = _api_key(api_key, url)
+        _check_options(options)  # Last, since it imports openai, which is slow.
         request = {"model": model, **options}
-        self._endpoint = Endpoint(url, _api_key(api_key, url), max_retries, request)
+        self._endpoint = Endpoint(url, api_key, max_retries, request)
         settings = {name: value for name, value in request.items() if name not in _NOT_IN_THE_KEY}
         key = json.dumps(["openai", self._address, settings], sort_keys=True, default=repr)
         super().__init__(self._endpoint.chat, self._endpoint.achat, prompt=prompt, key=key)

@@ -147,7 +147,8 @@ def _unlabelled(sentence: str, count: int) -> Statement | None:
 
 
 def _run(text: str, count: int, *, announced: bool = False) -> Statement | None:
-    numbers, position, end = [], 0, 0
+    numbers: list[str] = []
+    position = end = 0
     while item := _ITEM.match(text, position):
         if numbers and _OPENS_ASIDE.match(text, position):
             break
