@@ -88,7 +88,7 @@ class ChildRunner:
                 candidates.failed_child = side
                 candidates.error = f"the {side} child failed: {describe(answer.error)}"
                 message = f"Ranking with one child, because {candidates.error}"
-                self._failures.warn((side, type(answer.error)), message)
+                self._failures.warn((side, type(answer.error).__name__), message)
             elif answer.ranking.scoring == BY_RANK and len(answer.ranking) > 1:
                 self._once.warn(
                     side,
