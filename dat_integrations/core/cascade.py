@@ -77,11 +77,11 @@ def _by_evidence(grades: dict[str, float], ranked: Ranked, first: list[str]) -> 
 
 
 def _notes(order: list[str], ranked: Ranked, grades: dict[str, float]) -> tuple[str, ...]:
-    """Name places, not ids: an id may be a document's whole text."""
+    """Name places, not ids: an id may be a whole text. Moves among unrelated hits are no news."""
     before = {hit_id: place for place, (hit_id, _) in enumerate(ranked, start=1)}
     return tuple(
         f"hit {place} was promoted from place {before[hit_id]} in the blend, "
-        f"with a grade of {grades[hit_id]:.1f}"
+        f"with a grade of {grades[hit_id]:.2g}"
         for place, hit_id in enumerate(order, start=1)
-        if place < before[hit_id]
+        if place < before[hit_id] and (place == 1 or grades[hit_id] >= 0.5)
     )

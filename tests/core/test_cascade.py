@@ -36,7 +36,7 @@ def test_a_direct_hit_ends_the_search_and_sets_the_nearest_alpha_that_favours_it
     decision = cascade(judge)
     assert judge.calls == [["d", "s"]]
     assert (order(decision)[:3], decision.alpha) == (["d", "s", "a"], 0.61)
-    assert decision.notes == ("hit 1 was promoted from place 2 in the blend, with a grade of 5.0",)
+    assert decision.notes == ("hit 1 was promoted from place 2 in the blend, with a grade of 5",)
 
 
 def test_a_winner_that_already_leads_keeps_the_prior():
