@@ -19,6 +19,9 @@ AsyncAsk = Callable[[], Awaitable[Ranking]]
 DISJOINT_QUERIES = 20
 """After so many queries without one shared hit, the children's ids are unlikely to match."""
 
+INSTANT_SECONDS, INSTANT_QUERIES = 0.001, 16
+"""Children that were this quick so many times in a row run in turn: a thread would cost more."""
+
 
 class _Answer(NamedTuple):
     ranking: Ranking
@@ -34,9 +37,19 @@ class ChildRunner:
         self._failures = QuietLog()
         self._once = QuietLog(math.inf)
         self._queries_until_warning = DISJOINT_QUERIES
+        self._instant_queries = 0
 
     def ask(self, dense: Ask, sparse: Ask) -> Candidates:
-        """Run the dense child here and the sparse one on another thread."""
+        """Ask both, side by side unless they have proved instant."""
+        if self._instant_queries >= INSTANT_QUERIES:
+            first, second = self._answer(dense), self._answer(sparse)
+        else:
+            first, second = self._side_by_side(dense, sparse)
+        instant = max(first.seconds, second.seconds) < INSTANT_SECONDS
+        self._instant_queries = self._instant_queries + 1 if instant else 0
+        return self._candidates(first, second)
+
+    def _side_by_side(self, dense: Ask, sparse: Ask) -> tuple[_Answer, _Answer]:
         job = child_pool.submit(partial(self._answer, sparse))
         try:
             dense_answer = self._answer(dense)
@@ -48,7 +61,7 @@ class ChildRunner:
             job.run()
         else:
             job.wait()
-        return self._candidates(dense_answer, job.result())
+        return dense_answer, job.result()
 
     async def aask(self, dense: AsyncAsk, sparse: AsyncAsk) -> Candidates:
         """Await both. An error or a cancellation leaves neither running."""

@@ -4,6 +4,7 @@ import copy
 import json
 import pickle
 import threading
+import time
 
 import pytest
 
@@ -104,6 +105,22 @@ def test_children_run_side_by_side_with_the_callers_context(search):
         return [Hit(tenant.get(), "text")]
 
     assert order(search(waiting, waiting, TableJudge())) == ["north"]
+
+
+def test_instant_children_run_side_by_side_again_after_one_slow_query():
+    both_running = threading.Barrier(2, timeout=20)
+
+    def moody(query):
+        if query == "slow":
+            time.sleep(0.01)
+        elif query == "together":
+            both_running.wait()
+        return [Hit("a", "a")]
+
+    dat = DAT(dense=moody, sparse=moody, policy=RRF())
+    for query in ["quick"] * 50 + ["slow"]:
+        dat.search(query)
+    assert order(dat.search("together")) == ["a"]
 
 
 async def test_an_async_child_is_awaited_and_refused_by_the_sync_path():
