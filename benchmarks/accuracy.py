@@ -48,6 +48,14 @@ def plot(reports: dict[PublicSet, dict[str, Any]]) -> None:
         oracle = methods.pop("oracle")["p@1"]
         panel.axhline(oracle, color="#a1a1aa", linestyle=":")
         panel.annotate("oracle α", (6, oracle), color="#71717a", ha="center", va="bottom")
+        # Far lower ones would squeeze the rest into a corner.
+        low = {
+            name: methods.pop(name) for name in METHODS[:-1] if methods[name]["p@1"] < oracle - 0.2
+        }
+        listed = "".join(f"\n{name} {figures['p@1']:.3f}" for name, figures in low.items())
+        if low:
+            corner = {"ha": "right", "va": "bottom", "transform": panel.transAxes}
+            panel.text(1, 0.03, f"off the scale:{listed}", color="#71717a", **corner)
         gap = 0.052 * (oracle - min(figures["p@1"] for figures in methods.values()))
         taken: list[tuple[float, float]] = []
         for name, figures in sorted(methods.items(), key=lambda entry: -entry[1]["p@1"]):
