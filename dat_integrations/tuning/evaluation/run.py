@@ -133,7 +133,8 @@ class Evaluation:
             # A baseline that returns four hits must not lose by the hits that it was not asked for.
             depth = max(len(result.gains) for result in results["baseline"]) or None
             own = ["configured"] if self.configured else ["dat"] if "dat" in results else []
-            pairs += [(name, "baseline", depth) for name in (*own, "best_fixed")]
+            named = [name for name in ("cascade", "rerank") if name in results]
+            pairs += [(name, "baseline", depth) for name in (*own, *named, "best_fixed")]
 
         def values(name: str, depth: int | None) -> Floats:
             found = zip(results[name], cases, strict=True)
