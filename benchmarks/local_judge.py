@@ -2,9 +2,7 @@
 
 import argparse
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from sentence_transformers import CrossEncoder, SentenceTransformer
@@ -54,31 +52,33 @@ def speed(dataset: Dataset, ours: CrossEncoderJudge, plain: PlainJudge, limit: i
     def reranked(query: str) -> object:
         return plain.model.rank(query, top_ten(query), show_progress_bar=False)
 
-    seconds: Counter[str] = Counter()
-    for number, (_, query, _) in enumerate(tqdm(sample(dataset.queries, limit + 1), disable=None)):
-        ten = top_ten(query)
-        # The slower work is timed on a fifth of the queries; Cascade's cost varies far more.
-        work: dict[str, Callable[[], object]] = {"cascade": partial(cascade.search, query)}
-        if number % 5 == 0:
-            work["rerank"] = partial(reranked, query)
-            for count in (2, 10):
-                work[f"ours {count}"] = partial(ours.grade, query, ten[:count])
-                work[f"plain {count}"] = partial(plain.grade, query, ten[:count])
-        for name, call in work.items():
-            started = time.perf_counter()
-            call()
-            if number:  # The first query only warms up.
-                seconds[name] += time.perf_counter() - started
+    def per_passage(count: int, label: str = "") -> list[str]:
+        calls = [(query, top_ten(query)[:count]) for query in queries[: 160 // count]]
+        pair = _mean_seconds(calls, ours.grade, plain.grade)
+        return _row(f"a passage, {count} a call{label}", *(each / count for each in pair), 0.7)
 
-    def row(name: str, mine: float, other: float, target: float) -> list[str]:
-        return [name, f"{mine * 1e3:.1f}", f"{other * 1e3:.1f}", f"{mine / other:.2f}", str(target)]
-
-    fifth = limit // 5
-    rows = [row("Cascade, a query", seconds["cascade"] / limit, seconds["rerank"] / fifth, 0.25)]
-    for count in (2, 10):
-        pair = [seconds[f"{who} {count}"] / fifth / count for who in ("ours", "plain")]
-        rows.append(row(f"judge, a passage, {count} a call", *pair, 0.7))
+    queries = [query.text for query in sample(dataset.queries, limit)]
+    rows = [per_passage(2), per_passage(10)]
+    pair = _mean_seconds([(query,) for query in queries], cascade.search, reranked)
+    rows.append(_row("Cascade, a whole query", *pair, 0.25))
+    # With more of its threads than cores, OpenMP sleeps between operations instead of spinning.
+    rows.append(per_passage(2, ", while a second thread also holds PyTorch's threads"))
     return table(["work", "ms", "ms beside", "ratio", "at most"], rows)
+
+
+def _mean_seconds(calls: list[tuple[Any, ...]], *works: Callable[..., object]) -> list[float]:
+    """Time each work in turn on every call, so that a busy moment hits all. The first warms up."""
+    seconds = [0.0] * len(works)
+    for number, arguments in enumerate(tqdm([calls[0], *calls], disable=None)):
+        for position, work in enumerate(works):
+            started = time.perf_counter()
+            work(*arguments)
+            seconds[position] += (time.perf_counter() - started) / len(calls) if number else 0
+    return seconds
+
+
+def _row(name: str, ours: float, other: float, target: float) -> list[str]:
+    return [name, f"{ours * 1e3:.1f}", f"{other * 1e3:.1f}", f"{ours / other:.2f}", str(target)]
 
 
 def accuracy(dataset: Dataset, ours: CrossEncoderJudge, plain: PlainJudge, limit: int) -> str:
@@ -97,7 +97,7 @@ def accuracy(dataset: Dataset, ours: CrossEncoderJudge, plain: PlainJudge, limit
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--timed", type=int, default=300, help="queries for speed; 0 skips it")
+    parser.add_argument("--timed", type=int, default=150, help="queries for speed; 0 skips it")
     parser.add_argument("--scored", type=int, default=1000, help="queries for P@1; 0 skips it")
     args = parser.parse_args()
     dataset = read_dataset(SQUAD.path)
