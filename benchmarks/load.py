@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from typing import NamedTuple
 
 import psutil
@@ -76,17 +76,17 @@ def run_batch(calls: Calls, mode: str, queries: list[str], loop: asyncio.Runner)
     return results
 
 
-def serial_results(name: str, queries: list[str], reply=reply_to) -> dict[str, object]:
+def serial_results(name: str, queries: list[str], reply=reply_to, real=False) -> dict[str, object]:
     with loopback_process(reply) as url:
-        run = SUBJECTS[name](url).retriever.sync
+        run = SUBJECTS[name](url, real).retriever.sync
         return {query: run(query) for query in dict.fromkeys(queries)}
 
 
-def healthy(name: str, queries: list[str]) -> list[Row]:
-    serial, rows = serial_results(name, queries), []
+def healthy(name: str, queries: list[str], real: bool) -> list[Row]:
+    serial, rows = serial_results(name, queries, real=real), []
     halves = queries[: len(queries) // 2], queries[len(queries) // 2 :]
     with loopback_process(reply_to, delay=DELAY) as url, asyncio.Runner() as loop:
-        ours, direct = SUBJECTS[name](url)
+        ours, direct = SUBJECTS[name](url, real)
         for mode in MODES:
             for calls in (ours, direct):  # Opens the connections.
                 run_batch(calls, mode, queries[:TASKS], loop)
@@ -102,10 +102,11 @@ def healthy(name: str, queries: list[str]) -> list[Row]:
                     raise errors[0]
             count, share = len(queries), seconds[direct] / seconds[ours]
             rates = f"{count / seconds[ours]:.0f} and {count / seconds[direct]:.0f}"
+            load = f"{mode}, {'real' if real else 'instant'} children"
             rows += [
-                Row(mode, "results equal to serial", f"{equal:,}", f"{count:,}", equal == count),
-                Row(mode, "queries a second, and direct", rates),
-                Row(mode, "throughput against direct", f"{share:.0%}", "80% or more", share >= 0.8),
+                Row(load, "results equal to serial", f"{equal:,}", f"{count:,}", equal == count),
+                Row(load, "queries a second, and direct", rates),
+                Row(load, "throughput against direct", f"{share:.0%}", "80% or more", share >= 0.8),
             ]
     return rows
 
@@ -114,6 +115,7 @@ def faulty(name: str, queries: list[str], batches: int) -> list[Row]:
     logging.getLogger("dat_integrations").setLevel(logging.ERROR)
     serial, at_prior = serial_results(name, queries), serial_results(name, queries, "3 3")
     lost, judged, sizes, threads = dict.fromkeys(MODES, 0), dict.fromkeys(MODES, 0), [], []
+    blocks = []
     with (
         loopback_process(reply_to, fault=one_in_five, delay=DELAY) as url,
         asyncio.Runner() as loop,
@@ -125,6 +127,7 @@ def faulty(name: str, queries: list[str], batches: int) -> list[Row]:
                 judged[mode] += result == serial[query] != at_prior[query]
             gc.collect()
             sizes.append(psutil.Process().memory_info().rss / 2**20)
+            blocks.append(sys.getallocatedblocks() / 1000)
             threads.append(threading.active_count())
     rows = []
     for mode in MODES:
@@ -138,6 +141,7 @@ def faulty(name: str, queries: list[str], batches: int) -> list[Row]:
     return [
         *rows,
         _growth(load, "memory in MiB", sizes, 1.05),
+        _growth(load, "live allocations in thousands", blocks, 1.05),
         _growth(load, "threads", threads, 1.25),
     ]
 
@@ -160,7 +164,9 @@ def main() -> int:
     # A fresh process for each part, so that its memory and its threads are its own.
     spawn = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(len(names), spawn, max_tasks_per_child=1) as pool:
-        timed = {name: pool.submit(healthy, name, queries).result() for name in names}
+        timed: dict[str, list[Row]] = {name: [] for name in names}
+        for name, real in product(names, (True, False)):
+            timed[name] += pool.submit(healthy, name, queries, real).result()
         # These are not timed, so they can share the machine.
         untimed = {name: pool.submit(faulty, name, queries, batches) for name in names}
         rows = [(name, row) for name in names for row in timed[name] + untimed[name].result()]

@@ -1,6 +1,7 @@
 """What the load benchmark runs: each framework's retriever, and its parts called directly.
 
-The children answer from a table, so that none of their own work hides the retriever's.
+Real children are the framework's in-memory vector store and BM25, over 200 made-up passages.
+Instant ones answer from a table, so that none of their own work hides the retriever's.
 """
 
 import asyncio
@@ -12,7 +13,13 @@ from typing import NamedTuple
 from benchmarks.timing import Calls
 from dat_integrations.judges.rubric import RUBRIC, render
 
-QUERIES = [f"question {number}" for number in range(1000)]
+
+def _words(seed: str, count: int) -> str:
+    return " ".join(f"w{word}" for word in random.Random(seed).choices(range(300), k=count))
+
+
+QUERIES = [f"question {number} {_words(f'q{number}', 5)}" for number in range(1000)]
+_CORPUS = [_words(f"p{number}", 100) for number in range(200)]
 _TEXTS = [f"Passage {number}. " + "word " * 100 for number in range(40)]
 # Never equal, so that a judged result differs from the one at the prior.
 _REPLIES = ["5 0", "0 5", "3 1", "1 3", "4 2", "2 4"]
@@ -47,6 +54,14 @@ def _table(side, make):
     return {query: [make(*hit) for hit in _hits(query, side)] for query in QUERIES}
 
 
+def _embedded(text: str) -> list[float]:
+    """A bag of hashed words, which costs next to nothing, unlike a model."""
+    vector = [0.0] * 64
+    for word in text.split():
+        vector[zlib.crc32(word.encode()) % len(vector)] += 1
+    return vector
+
+
 def _direct(dense: Calls, sparse: Calls, text, model: Calls) -> Calls:
     def prompt(query, *answers):
         tops = [text(hits[0]) for hits in answers]
@@ -70,7 +85,40 @@ def _paired(calls: Calls, pair) -> Calls:
     return Calls(lambda query: list(map(pair, calls.sync(query))), arun)
 
 
-def langchain(url: str, **options: float) -> Subject:
+def _real_langchain_children():
+    from langchain_community.retrievers import BM25Retriever
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.vectorstores import InMemoryVectorStore
+
+    class Hashed(Embeddings):
+        def embed_query(self, text):
+            return _embedded(text)
+
+        def embed_documents(self, texts):
+            return list(map(_embedded, texts))
+
+    store = InMemoryVectorStore.from_texts(_CORPUS, Hashed())
+    return store.as_retriever(search_kwargs={"k": 20}), BM25Retriever.from_texts(_CORPUS, k=20)
+
+
+def _real_llama_index_children():
+    from llama_index.core import MockEmbedding, VectorStoreIndex
+    from llama_index.core.schema import TextNode
+    from llama_index.retrievers.bm25 import BM25Retriever
+
+    class Hashed(MockEmbedding):
+        def _get_query_embedding(self, query):
+            return _embedded(query)
+
+        async def _aget_query_embedding(self, query):
+            return _embedded(query)
+
+    nodes = [TextNode(text=text, embedding=_embedded(text)) for text in _CORPUS]
+    dense = VectorStoreIndex(nodes, embed_model=Hashed(64)).as_retriever(similarity_top_k=20)
+    return dense, BM25Retriever.from_defaults(nodes=nodes, similarity_top_k=20)
+
+
+def langchain(url: str, real: bool = False, **options: float) -> Subject:
     from langchain_core.documents import Document
     from langchain_core.retrievers import BaseRetriever
     from langchain_openai import ChatOpenAI
@@ -89,7 +137,7 @@ def langchain(url: str, **options: float) -> Subject:
 
         return Child()
 
-    dense, sparse = child("dense"), child("sparse")
+    dense, sparse = _real_langchain_children() if real else (child("dense"), child("sparse"))
     # The client's retries would hide the faults.
     model = ChatOpenAI(model="judge", base_url=url, api_key="unused", max_retries=0)
     retriever = DATRetriever(dense=dense, sparse=sparse, judge=model, **options)
@@ -100,7 +148,7 @@ def langchain(url: str, **options: float) -> Subject:
     )
 
 
-def llama_index(url: str, **options: float) -> Subject:
+def llama_index(url: str, real: bool = False, **options: float) -> Subject:
     from llama_index.core.llms import ChatMessage
     from llama_index.core.retrievers import BaseRetriever
     from llama_index.core.schema import NodeWithScore, TextNode
@@ -122,7 +170,7 @@ def llama_index(url: str, **options: float) -> Subject:
 
         return Child()
 
-    dense, sparse = child("dense"), child("sparse")
+    dense, sparse = _real_llama_index_children() if real else (child("dense"), child("sparse"))
     llm = OpenAILike(model="judge", api_base=url, api_key="unused", is_chat_model=True)
     retriever = DATRetriever(dense=dense, sparse=sparse, judge=llm, **options)
     calls = [Calls(part.retrieve, part.aretrieve) for part in (retriever, dense, sparse)]
