@@ -108,10 +108,6 @@ def test_the_local_extra_at_its_lower_bound_searches_with_real_models(environmen
 
 def test_users_programs_pass_strict_type_checking(environment, wheel):
     environment.install(f"{wheel}[langchain,llama-index,redis]", "langchain-openai", "mypy")
-    programs = [
-        *HERE.glob("uses_*.py"),
-        ROOT / "tests/langchain/typed_use.py",
-        ROOT / "tests/llama_index/typed_usage.py",
-    ]
+    programs = [*HERE.glob("uses_*.py"), *HERE.glob("typed_*.py")]
     copies = [shutil.copy(program, environment.folder) for program in programs]
     assert "no issues found in 5 source files" in environment.run("mypy", "--strict", *copies)
