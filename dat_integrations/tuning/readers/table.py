@@ -15,7 +15,11 @@ from dat_integrations.tuning.readers.numbers import NumberColumn
 from dat_integrations.tuning.readers.rows import Rows
 from dat_integrations.tuning.readers.separated_table import SeparatedTable
 
-_JSON = re.compile(r'\s*+(?:(?:#|//|```)[^\r\n]*+\s*+){0,50}+(\[\s*)?\{\s*["}\']')
+# Keys in single quotes or in none count too, so that the error names JSON as the cause.
+_JSON = re.compile(
+    r"\s*+(?:(?:#|//|```)[^\r\n]*+\s*+){0,50}+(\[\s*)?"
+    r"""\{\s*(?:["}']|[A-Za-z0-9_]+:[^}]{0,999},\s*[A-Za-z0-9_]+:)"""
+)
 
 
 def read_table(path: Path | str) -> Rows:

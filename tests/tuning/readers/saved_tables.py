@@ -92,6 +92,7 @@ SAME = {
     "two files joined": joined(cells=CELLS[:4]) + "\ufeff" + joined(cells=CELLS[4:]),
     "repeated rows": joined(cells=CELLS + CELLS[:3]),
     "a row for each child": CLEAN.replace("12.5,0.61,1", "12.5,,1") + "café hours,d1,,0.61,\n",
+    "a title in braces": "{draft: March}\n" + CLEAN,
     "totals": CLEAN + "Total,,1436.6,2.78,4\n",
     "footer": CLEAN + "\n(9 rows)\n",
     "markdown": "```\n"
@@ -152,6 +153,7 @@ REFUSED = {
         "'x'",
     ),
     "broken json": (JSON_LINES.replace("0.32", "0.32,"), 2, "not valid JSON"),
+    "json keys without quotes": (JSON_LINES.replace('"', ""), 1, "not valid JSON"),
     "a json list for a score": (JSON_LINES.replace("0.32", "[0.32]"), 2, "one value"),
     "a json row that is no object": (JSON_LINES + "[1]\n", 10, "one JSON object"),
     "a missing json key": (JSON_LINES.replace("dense", "other"), 1, "missing column: dense"),

@@ -1,6 +1,7 @@
 // A table's text as rows of scores and labels. Mirrors readers/table.py and collector.py.
 
-const LOOKS_LIKE_JSON = /^\s*(?:(?:#|\/\/|```)[^\r\n]*[\r\n]\s*){0,50}(\[\s*)?\{\s*["}']/;
+const LOOKS_LIKE_JSON =
+  /^\s*(?:(?:#|\/\/|```)[^\r\n]*[\r\n]\s*){0,50}(\[\s*)?\{\s*(?:["}']|\w+:[^}]{0,999},\s*\w+:)/;
 
 function readTable(text) {
   if (text.length > PAGE_LIMITS.bytes) throw tooLarge();
