@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from tqdm import tqdm
-
 from dat_integrations.core.hit import Hit
 from dat_integrations.embedded.bm25 import BM25Index
 from dat_integrations.embedded.embedder import Embedder
 from dat_integrations.embedded.passage import Passage
+from dat_integrations.embedded.progress_bar import progress_bar
 from dat_integrations.embedded.vectors import VectorIndex
 
 Search = Callable[[str], list[Hit]]
@@ -18,7 +17,7 @@ def embedded_children(
 ) -> tuple[Search, Search]:
     """Return the dense and the sparse child. `queries` are embedded now, which is quicker."""
     texts = [passage.text for passage in passages]
-    keywords = BM25Index(tqdm(texts, desc="Indexing", unit=" passage", delay=1))
+    keywords = BM25Index(progress_bar("Indexing", "passage", len(texts), texts))
     vectors = VectorIndex(embedder.embed(texts, "passage"))
     embedded = dict(zip(queries, embedder.embed(queries, "query"), strict=True))
 

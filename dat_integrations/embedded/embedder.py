@@ -6,13 +6,13 @@ from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from dat_integrations.core.errors import InputError
 from dat_integrations.core.extras import requires_extra
 from dat_integrations.core.redaction import describe
 from dat_integrations.embedded.embedding_cache import EmbeddingCache
 from dat_integrations.embedded.files import cache_folder
+from dat_integrations.embedded.progress_bar import progress_bar
 from dat_integrations.judges.local_model import encodable, fingerprint
 
 Role = Literal["query", "passage"]
@@ -44,7 +44,7 @@ class Embedder:
     def _computed(self, texts: list[str], role: Role) -> dict[str, bytes]:
         encode = self._encoder(role)
         vectors: dict[str, bytes] = {}
-        with tqdm(total=len(texts), desc="Embedding", unit=f" {role}", delay=1) as progress:
+        with progress_bar("Embedding", role, len(texts)) as progress:
             for start in range(0, len(texts), _BATCH):
                 batch = texts[start : start + _BATCH]
                 rows = encode(list(map(encodable, batch)), batch_size=16, show_progress_bar=False)

@@ -43,7 +43,7 @@ def tune(
         metric: `mrr`, `mrr@K`, `hit@K`, `p@K`, `recall@K` or `ndcg@K`.
         steps: How many alphas to try, from 0 to 1.
         concurrency: Queries to run at once.
-        progress: Whether a run of over a second shows a bar on standard error.
+        progress: Whether a long run shows a bar on standard error.
     """
     _check(retriever, concurrency)
     # Before the children are asked, which may be slow or cost money.
@@ -76,7 +76,7 @@ def evaluate(
         metric: What alpha is tuned on and the verdict tests.
         concurrency: Queries to run at once.
         fresh: Ask the judge again, in place of the judgments kept from earlier runs.
-        progress: Whether a run of over a second shows a bar on standard error.
+        progress: Whether a long run shows a bar on standard error.
     """
     _check(retriever, concurrency)
     engine = retriever._engine

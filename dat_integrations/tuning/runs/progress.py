@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from typing import TypeVar
 
-from tqdm import tqdm
+from dat_integrations.embedded.progress_bar import progress_bar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -26,7 +26,7 @@ def each(
     is told through the event, and waited for.
     """
     results: list[R] = []
-    bar = tqdm(desc=title, total=len(items), unit=" query", disable=not progress, delay=1)
+    bar = progress_bar(title, "query", len(items), shown=progress)
     if concurrency == 1 and stopping is None:
         with bar:
             for item in items:
