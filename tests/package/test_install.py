@@ -17,9 +17,9 @@ HERE = Path(__file__).parent
 # Each child alone puts the relevant row second; the even blend puts it first.
 SCORES = "query,bm25,dense,relevant\nq,10,0,0\nq,8,0.8,1\nq,0,1,0\n"
 NOTES = {
-    "notes/cats.md": "A contented cat purrs while it is being stroked.",
+    "notes/cats.md": "Cats purr when they are happy and content.",
     "notes/errors.md": "ERR-4021 means that the upload quota is used up.",
-    "notes/engines.md": "A noise from the engine means that a belt is loose.",
+    "notes/engines.md": "A sound from the engine means that a belt is loose.",
 }
 
 
@@ -100,9 +100,9 @@ def test_the_local_extra_at_its_lower_bound_searches_with_real_models(environmen
     output_of(*pip, "--constraint", ROOT / "constraints.txt", f"{wheel}[local]", *bound)
     for name, text in NOTES.items():
         environment.write(name, text)
-    query = "which noise means a happy kitten?"
+    query = "what sound means that a kitten is happy?"
     decision = json.loads(environment.run("dat", "search", query, "--corpus", "notes", "--json"))
-    assert decision["reason"] == "judged"
+    assert (decision["reason"], decision["alpha"]) == ("judged", 1)
     assert decision["hits"][0]["text"] == NOTES["notes/cats.md"]
 
 
