@@ -113,7 +113,8 @@ def _real_llama_index_children():
         async def _aget_query_embedding(self, query):
             return _embedded(query)
 
-    nodes = [TextNode(text=text, embedding=_embedded(text)) for text in _CORPUS]
+    # The store breaks ties by id, so random ids would make two builds of the index differ.
+    nodes = [TextNode(id_=text, text=text, embedding=_embedded(text)) for text in _CORPUS]
     dense = VectorStoreIndex(nodes, embed_model=Hashed(64)).as_retriever(similarity_top_k=20)
     return dense, BM25Retriever.from_defaults(nodes=nodes, similarity_top_k=20)
 
