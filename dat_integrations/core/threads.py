@@ -172,3 +172,10 @@ def discard(task: "asyncio.Future[Any]") -> None:
 
 child_pool = DaemonPool(128)
 """Shared by all retrievers, for children and other calls that would block an event loop."""
+
+scan_pool = DaemonPool(2)
+"""For an async query's searches that only compute, and so hold the interpreter's lock.
+
+More threads would finish no sooner. They would crowd out the event loop, and with it the judge's
+answer, until the deadline passed.
+"""

@@ -10,9 +10,9 @@ from langchain_core.runnables import Runnable, RunnableConfig
 
 from dat_integrations.core.identity import Identity
 from dat_integrations.core.ranking import BY_RANK, Ranking
-from dat_integrations.core.threads import child_pool
+from dat_integrations.core.threads import child_pool, scan_pool
 from dat_integrations.langchain.lineage import is_async
-from dat_integrations.langchain.probe import Probe, probe
+from dat_integrations.langchain.probe import Probe, only_computes, probe
 
 Score = str | Callable[[Document], float | None]
 
@@ -57,7 +57,8 @@ class Child:
         """Await the child, on a thread if it has no async form of its own."""
         call = probe(self._runnable, config, {}, depth)
         if not is_async(call.child):
-            return await child_pool.arun(partial(self._invoke, call, query))
+            pool = scan_pool if only_computes(call) else child_pool
+            return await pool.arun(partial(self._invoke, call, query))
         return self._ranking(call, await call.runnable.ainvoke(query, call.config, **call.kwargs))
 
     def _invoke(self, call: Probe, query: str) -> Ranking:

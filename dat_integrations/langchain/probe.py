@@ -7,7 +7,7 @@ from langchain_core.runnables.configurable import DynamicRunnable
 from langchain_core.runnables.retry import RunnableRetry
 from langchain_core.vectorstores import VectorStoreRetriever
 
-from dat_integrations.langchain.embedded import EmbeddedRetriever
+from dat_integrations.langchain.embedded import EmbeddedBM25Retriever, EmbeddedRetriever
 from dat_integrations.langchain.lineage import is_langchains, known_classes
 from dat_integrations.langchain.store_tap import StoreTap, default_k
 from dat_integrations.langchain.taps import BM25Tap, IndexTap, Tap, TFIDFTap
@@ -48,6 +48,14 @@ def probe(child: Any, config: RunnableConfig, kwargs: dict[str, Any], depth: int
         return Probe(child, child, config, kwargs)
     tapped = child.model_copy(update={field: tap, "k": max(child.k, depth or 0)})
     return Probe(child, tapped, config, kwargs, tap, scoring)
+
+
+def only_computes(call: Probe) -> bool:
+    """Whether a child is a stock BM25. A subclass, or the user's own tokenizer, may wait."""
+    child: Any = call.child
+    if type(call.tap) is BM25Tap and is_langchains(type(child)):
+        return getattr(child.preprocess_func, "__module__", None) == type(child).__module__
+    return type(child) is EmbeddedBM25Retriever
 
 
 def _unwrapped(

@@ -10,9 +10,9 @@ from types import MethodType
 from typing import Any
 
 from langchain_core.documents import Document
-from langchain_core.vectorstores import VectorStore
+from langchain_core.vectorstores import InMemoryVectorStore, VectorStore
 
-from dat_integrations.core.threads import child_pool
+from dat_integrations.core.threads import child_pool, scan_pool
 from dat_integrations.langchain.lineage import IN_PROCESS_STORES, has_own_async, is_langchains
 from dat_integrations.langchain.taps import Tap
 
@@ -70,7 +70,10 @@ class StoreTap(Tap):
             # Their own async search scans every vector on the event loop, or on its executor.
             vector = await store.embeddings.aembed_query(args[0])
             scan = store.similarity_search_with_score_by_vector
-            return await child_pool.arun(partial(scan, vector, *args[1:], **kwargs))
+            # FAISS lets go of the interpreter's lock, and a filter is the user's own code.
+            computes = type(store) is InMemoryVectorStore and not kwargs.get("filter")
+            pool = scan_pool if computes else child_pool
+            return await pool.arun(partial(scan, vector, *args[1:], **kwargs))
         if has_own_async(store, "similarity_search_with_score"):
             return await store.asimilarity_search_with_score(*args, **kwargs)
         return await child_pool.arun(partial(store.similarity_search_with_score, *args, **kwargs))

@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from types import CodeType
 from typing import Any
 
-from dat_integrations.core.threads import child_pool
+from dat_integrations.core.threads import DaemonPool, child_pool
 
 _SYNC_RETRIEVAL = ("retrieve", "_retrieve", "_get_nodes_with_embeddings")
 _ASYNC_RETRIEVAL = ("aretrieve", "_aretrieve", "_aget_nodes_with_embeddings")
@@ -62,9 +62,9 @@ def only_blocks(kind: type, method: str) -> bool:
 class Threaded:
     """Stands in for a store or a model, serving one async method by its sync twin on a thread."""
 
-    def __init__(self, component: object, method: str) -> None:
+    def __init__(self, component: object, method: str, pool: DaemonPool = child_pool) -> None:
         self._component = component
-        setattr(self, f"a{method}", partial(_on_a_thread, getattr(component, method)))
+        setattr(self, f"a{method}", partial(_on_a_thread, pool, getattr(component, method)))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._component, name)
@@ -72,7 +72,7 @@ class Threaded:
 
 def off_the_loop(method: Any) -> Any:
     """Wrap an async method that awaits nothing, so that it runs on a thread."""
-    return partial(_on_a_thread, _run_to_its_end, method)
+    return partial(_on_a_thread, child_pool, _run_to_its_end, method)
 
 
 def _run_to_its_end(method: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -84,8 +84,8 @@ def _run_to_its_end(method: Any, /, *args: Any, **kwargs: Any) -> Any:
     raise RuntimeError(f"{method.__qualname__} was taken to await nothing, but it does")
 
 
-async def _on_a_thread(method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return await child_pool.arun(partial(method, *args, **kwargs))
+async def _on_a_thread(pool: DaemonPool, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return await pool.arun(partial(method, *args, **kwargs))
 
 
 def _code(method: Any) -> CodeType | None:

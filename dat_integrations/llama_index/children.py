@@ -17,9 +17,10 @@ from llama_index.core.retrievers import (
     VectorIndexRetriever,
 )
 from llama_index.core.schema import NodeWithScore, QueryBundle
+from llama_index.core.vector_stores import SimpleVectorStore
 from llama_index.core.vector_stores.types import VectorStoreQueryMode
 
-from dat_integrations.core.threads import child_pool
+from dat_integrations.core.threads import child_pool, scan_pool
 from dat_integrations.llama_index.blocking import (
     Threaded,
     blocking_steps,
@@ -33,6 +34,7 @@ from dat_integrations.llama_index.instrumentation import forget_events
 # In the other modes (MMR, hybrid, the learners) the number asked for changes what comes first.
 _KEYWORD_MODES = (VectorStoreQueryMode.SPARSE, VectorStoreQueryMode.TEXT_SEARCH)
 _PLAIN_MODES = (VectorStoreQueryMode.DEFAULT, *_KEYWORD_MODES)
+_BM25 = "llama_index.retrievers.bm25.base"  # By name, since its package is optional.
 
 _WRAPPERS_DEEP = 3
 """How far inside other retrievers a BM25 one is looked for. It also ends a cycle."""
@@ -71,7 +73,8 @@ def ask(child: BaseRetriever, query: QueryBundle, depth: int | None) -> list[Nod
 async def aask(child: BaseRetriever, query: QueryBundle, depth: int | None) -> list[NodeWithScore]:
     """The same, without blocking the event loop."""
     if not retrieves_async(child.__class__):
-        return await child_pool.arun(partial(ask, child, query, depth))
+        pool = scan_pool if _only_computes(child) else child_pool
+        return await pool.arun(partial(ask, child, query, depth))
     child = _prepared(child, depth)
     if isinstance(child, VectorIndexRetriever):
         child = _unblocked(child)
@@ -150,12 +153,19 @@ def _unpadded(
     return step(query_bundle, [hit for hit in nodes if hit.score != 0])
 
 
+def _only_computes(child: BaseRetriever) -> bool:
+    """Whether this is a stock BM25. A subclass, or an object that a node links to, may wait."""
+    kind = type(child)
+    return (kind is EmbeddedBM25Retriever or kind.__module__ == _BM25) and not child.object_map
+
+
 def _unblocked(child: VectorIndexRetriever) -> BaseRetriever:
     store, model = child._vector_store, child._embed_model
     changes = {}
     # Qdrant's aquery is real, but raises unless the store was given an async client.
     if only_blocks(store.__class__, "aquery") or getattr(store, "_aclient", True) is None:
-        changes["_vector_store"] = Threaded(store, "query")
+        pool = scan_pool if type(store) is SimpleVectorStore else child_pool
+        changes["_vector_store"] = Threaded(store, "query", pool)
     if only_blocks(model.__class__, "_aget_query_embedding"):
         changes["_embed_model"] = Threaded(model, "get_agg_embedding_from_queries")
     return _with(child, **changes)
@@ -176,5 +186,4 @@ def _is_retriever(kind: type) -> bool:
 
 @lru_cache(maxsize=256)
 def _is_bm25(kind: type) -> bool:
-    # By name, since its package is optional.
-    return any(base.__module__ == "llama_index.retrievers.bm25.base" for base in kind.__mro__)
+    return any(base.__module__ == _BM25 for base in kind.__mro__)
