@@ -25,6 +25,11 @@ class WordEmbeddings(Embeddings):
         return embed(text)
 
 
+class AsyncEmbeddings(WordEmbeddings):
+    async def aembed_query(self, text):
+        return self.embed_query(text)
+
+
 class Scripted(BaseRetriever):
     """Hands out its stored documents, as real children do, or raises."""
 

@@ -16,17 +16,11 @@ from rank_bm25 import BM25Okapi
 from dat_integrations import langchain, llama_index
 from dat_integrations.embedded.bm25 import BM25Index
 from tests.conformance.corpus import Witness
-from tests.conformance.driver import embed
-from tests.conformance.langchain import WordEmbeddings
+from tests.conformance.langchain import AsyncEmbeddings, WordEmbeddings
 from tests.langchain.fixtures import QUERY, alone, documents, store
 from tests.llama_index.parts import Listed, hybrid, ids, make_index, make_nodes
 
 AT_ONCE = 20
-
-
-class AwaitedEmbeddings(WordEmbeddings):
-    async def aembed_query(self, text):
-        return embed(text)
 
 
 def in_langchain(child):
@@ -52,7 +46,7 @@ def embedded_in_llama_index():
         (
             InMemoryVectorStore,
             "similarity_search_with_score_by_vector",
-            lambda: in_langchain(store(embeddings=AwaitedEmbeddings()).as_retriever()),
+            lambda: in_langchain(store(embeddings=AsyncEmbeddings()).as_retriever()),
         ),
         (
             BM25Okapi,

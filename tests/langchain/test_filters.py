@@ -10,7 +10,7 @@ from langchain_core.vectorstores import InMemoryVectorStore, VectorStore, Vector
 
 from dat_integrations.langchain import DATRetriever
 from tests.conformance.corpus import QUERIES, Witness
-from tests.conformance.langchain import TenantBM25, WordEmbeddings
+from tests.conformance.langchain import AsyncEmbeddings, TenantBM25, WordEmbeddings
 from tests.langchain.fixtures import (
     QUERY,
     alone,
@@ -23,11 +23,6 @@ from tests.langchain.fixtures import (
 )
 
 OURS = of_tenant("a")
-
-
-class AsyncEmbeddings(WordEmbeddings):
-    async def aembed_query(self, text):
-        return self.embed_query(text)
 
 
 class FilteringRetriever(VectorStoreRetriever):

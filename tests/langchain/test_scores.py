@@ -13,7 +13,7 @@ from langchain_core.vectorstores import InMemoryVectorStore, VectorStore, Vector
 from langchain_text_splitters import CharacterTextSplitter
 
 from dat_integrations import tokenize
-from tests.conformance.langchain import WordEmbeddings
+from tests.conformance.langchain import AsyncEmbeddings, WordEmbeddings
 from tests.langchain.fixtures import QUERY, alone, documents, scripted, store, texts
 
 
@@ -28,15 +28,12 @@ def scores(call):
     return scores
 
 
-class Counting(WordEmbeddings):
+class Counting(AsyncEmbeddings):
     queries = 0
 
     def embed_query(self, text):
         self.queries += 1
         return super().embed_query(text)
-
-    async def aembed_query(self, text):
-        return self.embed_query(text)
 
 
 class Unscored(VectorStore):
